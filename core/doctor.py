@@ -1,0 +1,71 @@
+"""From photos to verdicts. The bot, the HTTP API, the command line and evaluation call this."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+from PIL import Image
+
+from core.memory import Embeddings
+from core.model import Model
+from core.photo import PhotoError, Pixels, decode, read, to_pixels
+from core.verdict import Judge, Kind, Reason, Verdict
+
+BATCH = 4  # more overflow a CPU's cache and run slower
+
+
+class Engine(Protocol):
+    def embed(self, pixels: Pixels) -> Embeddings: ...
+
+
+class Doctor:
+    def __init__(self, model: Model, engine: Engine) -> None:
+        self.model, self.engine = model, engine
+        self._judge = Judge(model.name, model.labels, model.heads.thresholds)
+
+    def diagnose(self, pictures: Sequence[Image.Image], crop: str | None = None) -> list[Verdict]:
+        """A verdict for each picture from `core.photo.decode`."""
+        if not pictures:
+            return []
+        side, heads = self.model.description.architecture.side, self.model.heads
+        embeddings = self.engine.embed(np.stack([to_pixels(p, side) for p in pictures]))
+        evidence = heads.scorer.evidence(embeddings)
+        probabilities = heads.calibration.probabilities(evidence)
+        rows = zip(
+            probabilities, heads.calibration.novelty(evidence), embeddings.plant, strict=True
+        )
+        verdicts = [self._judge.decide(p, novelty, plant, crop) for p, novelty, plant in rows]
+        return [
+            replace(verdict, kind=Kind.UNKNOWN, reason=Reason.POOR_PHOTO)
+            if min(picture.size) < side // 4  # too few pixels to show a symptom
+            else verdict
+            for picture, verdict in zip(pictures, verdicts, strict=True)
+        ]
+
+    def diagnose_files(
+        self, paths: Iterable[Path], crop: str | None = None
+    ) -> Iterator[tuple[Verdict, PhotoError | None]]:
+        """In order and in flat memory. A bad file gets an error verdict, and the rest go on."""
+        remaining = iter(paths)
+        while batch := [_open(path) for path in islice(remaining, BATCH)]:
+            pictures = [item for item in batch if not isinstance(item, PhotoError)]
+            verdicts = iter(self.diagnose(pictures, crop))
+            for item in batch:
+                if isinstance(item, PhotoError):
+                    yield self.refuse(item.flaw), item
+                else:
+                    yield next(verdicts), None
+
+    def refuse(self, cause: str) -> Verdict:
+        """The verdict on a file that gave no picture."""
+        return Verdict(Kind.ERROR, self.model.name, cause)
+
+
+def _open(path: Path) -> Image.Image | PhotoError:
+    try:
+        return decode(read(path))
+    except PhotoError as error:
+        return error

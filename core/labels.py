@@ -1,0 +1,28 @@
+"""A label is `crop/condition`, or a bare condition where the data names no crop."""
+
+import re
+import unicodedata
+
+HEALTHY = "healthy"
+
+
+def crop_of(label: str) -> str | None:
+    crop, slash, _ = label.partition("/")
+    return crop if slash else None
+
+
+def condition_of(label: str) -> str:
+    return label.rpartition("/")[2]
+
+
+def slug(text: str) -> str:
+    """`Late  Blight` and `late_blight` are both `late-blight`. Letters of any script stay."""
+    folded = unicodedata.normalize("NFKC", text).casefold()
+    kept = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in folded)
+    return "-".join(kept.split())
+
+
+def to_label(text: str) -> str:
+    """The label that `Tomato / Late blight` or `Tomato___Late_blight` spells; empty if none."""
+    parts = [slug(part) for part in re.split(r"/|___", text, maxsplit=1)]
+    return "/".join(parts) if all(parts) else ""

@@ -1,0 +1,1 @@
+"""One loss a file. Each is called with (embeddings, labels, share of the run that is done)."""

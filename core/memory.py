@@ -1,0 +1,59 @@
+"""Embeddings, and a model's memory of the photos that made it."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from core.linear import Floats, Indices
+
+Tensors = dict[str, NDArray[Any]]
+
+
+@dataclass(frozen=True)
+class Embeddings:
+    """What the encoders make of some photos, a row each."""
+
+    convnext: Floats
+    vit: Floats
+    plant: Floats  # the chance of a plant, by the ViT's own ImageNet-21k head
+
+    def __len__(self) -> int:
+        return len(self.plant)
+
+    def __getitem__(self, rows: Indices | NDArray[np.bool_] | slice) -> "Embeddings":
+        return Embeddings(self.convnext[rows], self.vit[rows], self.plant[rows])
+
+
+@dataclass(frozen=True)
+class Memory:
+    """All that it takes to fit the heads again, without the photos."""
+
+    embeddings: Embeddings
+    targets: Indices  # into the model's labels
+    sources: Indices  # into the model's sources
+    held_out: NDArray[np.bool_]  # validation photos: the encoders never trained on these
+
+    def pack(self) -> Tensors:
+        """A byte a number: each column is cut into 256 steps between its extremes."""
+        tensors: Tensors = {
+            "plant": self.embeddings.plant.astype(np.float32),
+            "targets": self.targets.astype(np.int32),
+            "sources": self.sources.astype(np.int32),
+            "held_out": self.held_out,
+        }
+        for name, values in (("convnext", self.embeddings.convnext), ("vit", self.embeddings.vit)):
+            low, step = values.min(axis=0), np.ptp(values, axis=0).clip(1e-6) / 255
+            tensors[name] = ((values - low) / step).round().astype(np.uint8)
+            tensors[f"{name}.scale"] = np.stack([low, step]).astype(np.float32)
+        return tensors
+
+    @classmethod
+    def unpack(cls, tensors: Tensors) -> "Memory":
+        convnext, vit = (
+            tensors[f"{name}.scale"][0] + tensors[f"{name}.scale"][1] * tensors[name]
+            for name in ("convnext", "vit")
+        )
+        embeddings = Embeddings(convnext, vit, tensors["plant"])
+        return cls(embeddings, tensors["targets"], tensors["sources"], tensors["held_out"])

@@ -1,0 +1,1 @@
+"""The two encoders in PyTorch. Nothing else that serves a photo imports torch."""

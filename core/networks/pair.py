@@ -1,0 +1,16 @@
+"""Both encoders of an architecture."""
+
+import torch
+
+from core.architecture import Architecture
+from core.networks.convnext import ConvNeXtEncoder
+from core.networks.vit import PromptedViT
+
+
+def build_encoders(architecture: Architecture) -> tuple[ConvNeXtEncoder, PromptedViT]:
+    """On the public weights, with the same untrained adapters every time."""
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        convnext = ConvNeXtEncoder(architecture.convnext, architecture.rank)
+        vit = PromptedViT(architecture.vit, architecture.prompts, architecture.side)
+    return convnext.eval(), vit.eval()

@@ -1,0 +1,49 @@
+"""A frozen ViT with deep visual prompts (VPT, Jia et al. 2022) in its last blocks, or in all."""
+
+import torch
+from timm.data.imagenet_info import ImageNetInfo, infer_imagenet_subset
+from torch import Tensor, nn
+
+from core.architecture import Backbone
+from core.networks.encoder import Encoder
+
+PROMPT_RANGE = 0.0625  # prompts start uniform in ± this, as in Dong et al. 2024
+PROMPT_DROPOUT = 0.1
+# WordNet numbers its nouns by subject. These spans are fruit and vegetables, and plants and fungi.
+PLANT_SYNSETS = (("n07705931", "n07775197"), ("n11529603", "n13240362"))
+
+
+class PromptedViT(Encoder):
+    """The embedding is the class token followed by the mean patch token."""
+
+    def __init__(self, backbone: Backbone, prompts: int, side: int) -> None:
+        super().__init__(backbone, img_size=side)
+        shape = (backbone.tuned_blocks, prompts, self.net.embed_dim)
+        self.prompts = nn.Parameter(torch.empty(shape).uniform_(-PROMPT_RANGE, PROMPT_RANGE))
+        self.dropout = nn.Dropout(PROMPT_DROPOUT)
+        synsets = ImageNetInfo(infer_imagenet_subset(self.net) or "").label_names()
+        self._plants = [
+            index
+            for index, synset in enumerate(synsets)
+            if any(first <= synset <= last for first, last in PLANT_SYNSETS)
+        ]
+
+    def trunk(self, pixels: Tensor) -> Tensor:
+        tokens: Tensor = self.net._pos_embed(self.net.patch_embed(self.standardise(pixels)))
+        for block in self.net.blocks[: -len(self.prompts)]:
+            tokens = block(tokens)
+        return tokens  # (batch, 1 + patches, width)
+
+    def top(self, activation: Tensor) -> Tensor:
+        token, patches = activation[:, :1], activation[:, 1:]
+        blocks = self.net.blocks[-len(self.prompts) :]
+        for block, prompts in zip(blocks, self.prompts, strict=True):
+            fresh = self.dropout(prompts.expand(len(token), -1, -1))
+            tokens = block(torch.cat([token, fresh, patches], dim=1))
+            token, patches = tokens[:, :1], tokens[:, 1 + len(prompts) :]  # prompts are replaced
+        return torch.cat([self.net.norm(token[:, 0]), self.net.norm(patches).mean(dim=1)], dim=1)
+
+    def plant_chance(self, embeddings: Tensor) -> Tensor:
+        """What the public ImageNet head gives to all plants together. Needs no non-plant photos."""
+        logits: Tensor = self.net.head(embeddings[:, : self.net.embed_dim])
+        return logits.softmax(dim=1)[:, self._plants].sum(dim=1)

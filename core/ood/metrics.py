@@ -1,0 +1,20 @@
+"""How well a novelty score tells known from unknown photos.
+
+Known is the positive class, as in Dong et al. 2024. OpenOOD and pytorch-ood do the reverse.
+"""
+
+import numpy as np
+
+from core.linear import Floats
+
+
+def auroc(known: Floats, unknown: Floats) -> float:
+    """The chance that an unknown photo scores above a known one; a tie counts half."""
+    ordered = np.sort(known)
+    below = np.searchsorted(ordered, unknown, "left") + np.searchsorted(ordered, unknown, "right")
+    return float(below.mean() / (2 * len(known)))
+
+
+def fpr_at_95(known: Floats, unknown: Floats) -> float:
+    """The share of unknown photos accepted when 95% of known ones are."""
+    return float(np.mean(unknown <= np.quantile(known, 0.95, method="inverted_cdf")))
