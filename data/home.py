@@ -1,0 +1,65 @@
+"""Where an installation keeps its state."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from core.errors import LeafwiseError
+from core.model import MANIFEST
+
+SHIPPED_MODEL = Path(__file__).parent / "models" / "default"
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @property
+    def database(self) -> Path:
+        return self.root / "leafwise.db"
+
+    @property
+    def models(self) -> Path:
+        return self.root / "models"
+
+    @property
+    def cache(self) -> Path:
+        return self.root / "cache"
+
+    def create(self) -> None:
+        self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+    def find_model(self, name: str) -> Path:
+        """`default` is the shipped model. Otherwise one trained here, or a path to one."""
+        if name == SHIPPED_MODEL.name:
+            return SHIPPED_MODEL
+        for folder in (self.models / name, Path(name).expanduser()):
+            if (folder / MANIFEST).exists():
+                return folder
+        names = [
+            SHIPPED_MODEL.name,
+            *sorted(p.parent.name for p in self.models.glob(f"[!.]*/{MANIFEST}")),
+        ]
+        raise LeafwiseError(
+            f"There is no model '{name}'. Give a model's folder, or one of: {', '.join(names)}."
+        )
+
+    @contextlib.contextmanager
+    def only_one(self, command: str) -> Iterator[None]:
+        """The system frees the lock when its process dies, so a kill leaves nothing to clear."""
+        self.create()
+        lock = FileLock(self.root / f"{command}.lock", blocking=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise LeafwiseError(
+                f"`leafwise {command}` is already running on {self.root}. "
+                "Stop it first, or set another LEAFWISE_HOME."
+            ) from None
+        try:
+            yield
+        finally:
+            lock.release()

@@ -1,0 +1,118 @@
+"""The labels that experts may give, matched as people type them."""
+
+import difflib
+import re
+from collections.abc import Iterable
+from functools import cache
+
+from sqlite_utils import Database
+
+from core.errors import LeafwiseError
+from core.labels import condition_of, crop_of, to_label
+from data.catalogue import condition_named, condition_names, crop_named, crop_names, spelling
+from data.database import transaction
+from data.reviews import Finding, Outcome
+
+MAX_LABEL = 80  # characters
+MAX_WORDS = 12  # of a typed label; what follows them can only be a note
+SUGGESTIONS, SUGGESTED_FROM = 3, 0.6
+TYPO_FROM = 0.85  # how like a known name a new one may be before it counts as a slip
+OTHER_FINDINGS = {
+    Outcome.NOT_A_PLANT: ("not a plant", "не растение", "no es una planta"),
+    Outcome.BAD_PHOTO: ("bad photo", "плохое фото", "mala foto"),
+    Outcome.CANT_TELL: ("can't tell", "cannot tell", "не могу определить", "no se puede saber"),
+}
+
+
+class NoSuchLabelError(LeafwiseError):
+    def __init__(self, suggestions: list[Finding]) -> None:
+        advice = f" Did you mean {' or '.join(map(str, suggestions))}?" if suggestions else ""
+        super().__init__(f"That is no label, so nothing is recorded.{advice}")
+        self.suggestions = suggestions
+
+
+class LikelyTypoError(LeafwiseError):
+    pass
+
+
+def register_labels(db: Database, labels: Iterable[str]) -> None:
+    with transaction(db):
+        for label in sorted(set(labels) - set(all_labels(db))):
+            db.execute("INSERT INTO labels (label) VALUES (?)", (label,))
+
+
+def all_labels(db: Database) -> dict[str, int]:
+    """Each label's number, which fits in a button's 64 bytes where its name may not."""
+    return dict(db.execute("SELECT label, id FROM labels ORDER BY label").fetchall())
+
+
+def parse_finding(text: str, labels: Iterable[str]) -> tuple[Finding, str | None]:
+    """Split `Tomato late blight spreading fast` into the longest label that it begins with, and
+    the note. Raises `NoSuchLabelError`; a near miss is never taken for a match."""
+    spellings = _spellings(labels)
+    beginnings: dict[str, int] = {}
+    for word in list(re.finditer(r"[^\s,;]+", text))[:MAX_WORDS]:
+        beginnings.setdefault(spelling(text[: word.end()]), word.end())
+    for typed, end in reversed(beginnings.items()):
+        if typed in spellings:
+            return spellings[typed], text[end:].lstrip(" \n,;:-–—").strip() or None
+    raise NoSuchLabelError(_suggest(list(beginnings), spellings))
+
+
+def create_label(db: Database, text: str, *, despite_likeness: bool = False) -> str:
+    """`Corn / Common smut` becomes `maize/common-smut`."""
+    labels, typed = all_labels(db), to_label(text)
+    crop, condition = crop_of(typed), condition_of(typed)
+    if known := _spellings(labels).get(spelling(text)):
+        raise LeafwiseError(f"That exists already, as {known}.")
+    if not typed or text.count("/") > 1 or (crop is None and all(map(crop_of, labels))):
+        raise LeafwiseError("Write a new label as crop/condition, such as cassava/mosaic disease.")
+    crop, condition = crop_named(crop) if crop else None, condition_named(condition)
+    label = f"{crop}/{condition}" if crop else condition
+    if len(label) > MAX_LABEL:
+        raise LeafwiseError(f"A label may have {MAX_LABEL} characters at most.")
+    if not despite_likeness:
+        crops = {c: crop_names(c) for other in labels if (c := crop_of(other))}
+        conditions = {c: condition_names(c) for c in map(condition_of, labels)}
+        _refuse_near_miss(crop, crops)
+        _refuse_near_miss(condition, conditions)
+    register_labels(db, [label])
+    return label
+
+
+def _refuse_near_miss(typed: str | None, known: dict[str, list[str]]) -> None:
+    if typed and typed not in known:
+        names = {spelling(name): key for key, names in known.items() for name in names}
+        cutoff = TYPO_FROM if len(typed) > 8 else 0.75  # one slip is more of a short word
+        if close := difflib.get_close_matches(spelling(typed), names, 1, cutoff):
+            raise LikelyTypoError(f"'{typed}' looks like a slip for '{names[close[0]]}'.")
+
+
+def _spellings(labels: Iterable[str]) -> dict[str, Finding]:
+    findings = {label: Finding(Outcome.LABEL, label) for label in labels}
+    spellings = {s: finding for label, finding in findings.items() for s in _spellings_of(label)}
+    spellings |= {spelling(label): finding for label, finding in findings.items()}  # its own wins
+    for outcome, names in OTHER_FINDINGS.items():
+        spellings |= dict.fromkeys(map(spelling, names), Finding(outcome))
+    return spellings
+
+
+@cache
+def _spellings_of(label: str) -> set[str]:
+    """Crop and condition, in either order and any language."""
+    conditions = [spelling(name) for name in condition_names(condition_of(label))]
+    crop = crop_of(label)
+    crops = [spelling(name) for name in crop_names(crop)] if crop else [""]
+    return {text for a in crops for b in conditions for text in (a + b, b + a)}
+
+
+def _suggest(beginnings: list[str], spellings: dict[str, Finding]) -> list[Finding]:
+    likeness: dict[Finding, float] = {}
+    for typed in beginnings:
+        for close in difflib.get_close_matches(typed, spellings, 12, SUGGESTED_FROM):
+            ratio = difflib.SequenceMatcher(None, typed, close).ratio()
+            likeness[spellings[close]] = max(ratio, likeness.get(spellings[close], 0))
+        for finding in spellings.values():  # a condition without its crop
+            if finding.label and typed in _spellings_of(condition_of(finding.label)):
+                likeness[finding] = max(0.8, likeness.get(finding, 0))
+    return sorted(likeness, key=lambda finding: (-likeness[finding], str(finding)))[:SUGGESTIONS]

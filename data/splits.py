@@ -1,0 +1,89 @@
+"""Training and validation photos, with no picture on two sides."""
+
+import hashlib
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from core.errors import LeafwiseError
+from core.photo import PhotoError, decode, read
+from data.duplicates import duplicate_groups, fingerprint
+from data.photosets import LabelledPhoto
+
+log = logging.getLogger(__name__)
+
+VALIDATION_SHARE = 0.15
+MIN_PHOTOS = 4  # of a label: enough for one to validate and the rest to train
+
+
+@dataclass(frozen=True)
+class Example:
+    photo: LabelledPhoto
+    digest: str  # of the file's bytes
+
+
+@dataclass(frozen=True)
+class Split:
+    training: list[Example]
+    validation: list[Example]
+    dropped: Counter[str]  # why → how many photos
+
+    @property
+    def labels(self) -> list[str]:
+        return sorted({example.photo.label for example in self.training})
+
+
+def make_split(photos: Iterable[LabelledPhoto]) -> Split:
+    """Depends on the photos' contents, and not on their order or file names.
+
+    Test photos are read only to drop their copies from the other sides.
+    """
+    dropped: Counter[str] = Counter()
+    strata: dict[tuple[str, str], list[Example]] = defaultdict(list)
+    for group in _copies(photos, dropped):
+        usable = sorted((e for e in group if not e.photo.test), key=lambda e: e.digest)
+        if len(usable) < len(group):
+            dropped["copies of a test photo"] += len(usable)
+        elif len({example.photo.label for example in group}) > 1:
+            dropped["copies with conflicting labels"] += len(usable)
+        else:
+            dropped["further copies"] += len(usable) - 1
+            strata[usable[0].photo.label, usable[0].photo.source].append(usable[0])
+
+    training, validation = [], []
+    for _, examples in sorted(strata.items()):
+        examples.sort(key=lambda example: example.digest)
+        held = max(round(VALIDATION_SHARE * len(examples)), len(examples) >= MIN_PHOTOS)
+        validation += examples[:held]
+        training += examples[held:]
+    split = Split(training, validation, +dropped)
+    if scarce := set(split.labels) - {example.photo.label for example in validation}:
+        raise LeafwiseError(
+            f"A label needs at least {MIN_PHOTOS} different photos in one set, outside test/. "
+            f"These have fewer: {', '.join(sorted(scarce))}."
+        )
+    if len(split.labels) < 2:
+        raise LeafwiseError("Training needs photos of at least two labels, outside test/.")
+    return split
+
+
+def _copies(photos: Iterable[LabelledPhoto], dropped: Counter[str]) -> list[list[Example]]:
+    examples, fingerprints = [], []
+    for photo in photos:
+        try:
+            content = read(photo.path)
+            fingerprints.append(fingerprint(decode(content)))
+        except PhotoError as error:
+            log.warning("Skipping %s: %s.", photo.path, error)
+            dropped["unreadable"] += 1
+        else:
+            examples.append(Example(photo, hashlib.sha256(content).hexdigest()))
+    if not examples:
+        return []
+    groups = defaultdict(list)
+    for example, group in zip(examples, duplicate_groups(np.stack(fingerprints)), strict=True):
+        groups[group].append(example)
+    return list(groups.values())

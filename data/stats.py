@@ -1,0 +1,84 @@
+"""How much the service is used, and how often experts agree with it."""
+
+import time
+from collections import Counter
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+
+from sqlite_utils import Database
+
+from core.shares import Share
+from data import queue
+from data.cases import MAX_NUMBER
+from data.database import scalar
+
+DAY = 86400
+CONFUSIONS = 5
+
+
+@dataclass(frozen=True)
+class Day:
+    date: date  # UTC
+    diagnoses: int
+    unknowns: int
+    errors: int
+
+
+@dataclass(frozen=True)
+class Stats:
+    total: int  # ever; the rest, but for the backlog, is of `days` alone
+    days: list[Day]
+    backlog: queue.Backlog
+    agreement: Share  # on all reviewed diagnoses, which lean to the doubtful and the disputed
+    spot_checks: Share  # the same on the random sample: an estimate of real accuracy
+    confusions: list[tuple[str, str | None, int]]  # said, found (None: not a plant), cases
+
+    @property
+    def cases(self) -> int:
+        return sum(day.diagnoses + day.unknowns + day.errors for day in self.days)
+
+    @property
+    def unknown(self) -> Share:
+        unknowns = sum(day.unknowns for day in self.days)
+        return Share(unknowns, unknowns + sum(day.diagnoses for day in self.days))
+
+
+def gather(db: Database, days: int) -> Stats:
+    start = (time.time() // DAY - days + 1) * DAY
+    # A disputed spot check is reviewed early. Counting only up to the oldest one that still
+    # waits keeps those from dragging the estimate down.
+    complete_below = scalar(
+        db,
+        """SELECT id FROM cases INDEXED BY cases_unchecked WHERE spot_check AND finding IS NULL
+        AND created_at >= ? AND id IN (SELECT case_id FROM queue) ORDER BY id""",
+        start,
+    )
+    pairs = db.execute(
+        """SELECT label, finding_label, count(*), sum(spot_check AND id < ?)
+        FROM cases INDEXED BY cases_judged
+        WHERE label IS NOT NULL AND finding IS NOT NULL AND +finding IN ('label', 'not-a-plant')
+        AND created_at >= ? GROUP BY label, finding_label""",
+        (complete_below or MAX_NUMBER, start),
+    ).fetchall()
+    agreed = [pair for pair in pairs if pair[0] == pair[1]]
+    agreement, spot_checks = (
+        Share(sum(pair[column] for pair in agreed), sum(pair[column] for pair in pairs))
+        for column in (2, 3)
+    )
+    confusions = Counter({(said, found): n for said, found, n, _ in pairs if said != found})
+    return Stats(
+        scalar(db, "SELECT count(*) FROM cases"),
+        [_day(db, start + DAY * offset) for offset in range(days)],
+        queue.backlog(db),
+        agreement,
+        spot_checks,
+        [(*pair, count) for pair, count in confusions.most_common(CONFUSIONS)],
+    )
+
+
+def _day(db: Database, start: float) -> Day:
+    sql = """SELECT
+        total(verdict = 'diagnosis'), total(verdict = 'unknown'), total(verdict = 'error')
+        FROM cases WHERE created_at >= ? AND created_at < ?"""
+    counts = db.execute(sql, (start, start + DAY)).fetchone()
+    return Day(datetime.fromtimestamp(start, UTC).date(), *map(int, counts))

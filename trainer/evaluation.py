@@ -1,0 +1,55 @@
+"""Measure a model through the function that answers a farmer."""
+
+import logging
+from collections import defaultdict
+from collections.abc import Sequence
+
+from core.doctor import Doctor
+from core.progress import track
+from core.verdict import Verdict
+from data.photosets import LabelledPhoto
+from trainer.figures import Figures, known_figures, unknown_figures
+
+log = logging.getLogger(__name__)
+
+POOLED = "all"
+
+
+def evaluate(doctor: Doctor, photos: Sequence[LabelledPhoto]) -> dict[str, dict[str, Figures]]:
+    """Figures by set, for the labels that the model has (`known`) and the rest (`unlisted`).
+
+    A set with a `test/` folder is measured on that. Its other photos count too where the model
+    lacks their label, since it cannot have trained on them.
+    """
+    labels = set(doctor.model.labels)
+    has_test = {photo.source for photo in photos if photo.test}
+    trained_on = {source.name for source in doctor.model.description.sources}
+    for source in sorted(trained_on & {photo.source for photo in photos} - has_test):
+        log.warning("Leaving out %s: the model trained on it, and it has no test/ folder.", source)
+    chosen = [
+        p
+        for p in photos
+        if p.test or p.label not in labels or p.source not in has_test | trained_on
+    ]
+
+    known: dict[str, list[tuple[str, Verdict]]] = defaultdict(list)
+    unlisted: dict[str, list[Verdict]] = defaultdict(list)
+    results = doctor.diagnose_files(photo.path for photo in chosen)
+    for photo, (verdict, error) in zip(track(chosen, "Evaluating"), results, strict=True):
+        if error:
+            log.warning("Skipping %s: %s.", photo.path, error)
+        elif photo.label in labels:
+            known[photo.source].append((photo.label, verdict))
+        else:
+            unlisted[photo.source].append(verdict)
+
+    pooled = [answer for answers in known.values() for answer in answers]
+    if len(known) > 1:
+        known[POOLED] = pooled
+    baseline = [verdict for _, verdict in pooled]
+    return {
+        "known": {source: known_figures(answers) for source, answers in known.items()},
+        "unlisted": {
+            source: unknown_figures(found, baseline) for source, found in unlisted.items()
+        },
+    }
