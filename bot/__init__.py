@@ -1,0 +1,1 @@
+"""The running service: Telegram intake, handlers, outbox, HTTP and chores."""

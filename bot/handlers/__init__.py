@@ -1,0 +1,1 @@
+"""What each message and button does."""

@@ -1,0 +1,111 @@
+"""What the buttons on a case's card do."""
+
+from bot.clinic import Turn
+from bot.handlers import desk, keyboards
+from bot.texts import findings
+from bot.texts.cards import finding_name
+from bot.transport.outbox import Buttons, keyboard
+from core.errors import LeafwiseError
+from data import queue, reviews
+from data.cases import Case, get_case
+from data.labels import all_labels
+from data.reviews import Finding, Outcome
+
+
+def choose_label(turn: Turn, number: int, version: int, label: int) -> None:
+    _decide(turn, number, version, Finding(Outcome.LABEL, _label(turn, label)))
+
+
+def not_a_plant(turn: Turn, number: int, version: int) -> None:
+    _decide(turn, number, version, Finding(Outcome.NOT_A_PLANT))
+
+
+def bad_photo(turn: Turn, number: int, version: int) -> None:
+    _decide(turn, number, version, Finding(Outcome.BAD_PHOTO))
+
+
+def cant_tell(turn: Turn, number: int, version: int) -> None:
+    _decide(turn, number, version, Finding(Outcome.CANT_TELL))
+
+
+def ask_for_photo(turn: Turn, number: int, version: int) -> None:
+    if case := _as_shown(turn, number, version):
+        from_queue = queue.holds(turn.db, turn.user, case)
+        desk.ask(turn, case, findings.ANOTHER_PHOTO)
+        _close(turn, [[("Asked for a photo", "done")]], from_queue)
+
+
+def skip(turn: Turn, number: int, version: int) -> None:
+    case = get_case(turn.db, number)
+    if not queue.holds(turn.db, turn.user, case):
+        raise LeafwiseError("You no longer hold this case. /review shows the next.")
+    queue.skip(turn.db, case, turn.user)
+    _close(turn, [[("Skipped", "done")]], from_queue=True)
+
+
+def list_crops(turn: Turn, number: int, version: int, page: int) -> None:
+    if case := _as_shown(turn, number, version):
+        _set_buttons(turn, keyboards.crop_buttons(turn, case, page))
+
+
+def list_conditions(turn: Turn, number: int, version: int, example: int, page: int) -> None:
+    if case := _as_shown(turn, number, version):
+        _set_buttons(turn, keyboards.condition_buttons(turn, case, _label(turn, example), page))
+
+
+def back(turn: Turn, number: int, version: int) -> None:
+    if case := _as_shown(turn, number, version):
+        _set_buttons(turn, keyboards.card_buttons(turn, case))
+
+
+def undo(turn: Turn, review_id: int) -> None:
+    case = desk.undo(turn, reviews.get_review(turn.db, review_id))
+    _set_buttons(turn, [[("Undone", "done")]])
+    desk.show(turn, case)
+
+
+def done(turn: Turn) -> None:
+    turn.toast = "/review shows the next case."
+
+
+def _decide(turn: Turn, number: int, version: int, finding: Finding) -> None:
+    if case := _as_shown(turn, number, version):
+        from_queue = queue.holds(turn.db, turn.user, case)
+        review = reviews.record(turn.db, number, turn.reviewer, finding)
+        turn.toast = f"Case {number}: {finding_name(finding)}"
+        buttons = [[(f"✓ {finding_name(finding)}", "done")], [("Undo", f"undo:{review.id}")]]
+        _close(turn, buttons, from_queue)
+
+
+def _as_shown(turn: Turn, number: int, version: int) -> Case | None:
+    """The case, if it is still as the card shows it and is not another expert's by now."""
+    case = get_case(turn.db, number)
+    if queue.held_by_another(turn.db, turn.user, case):
+        raise LeafwiseError("Another expert has this case now. /review shows the next.")
+    if version == keyboards.version_of(turn, case):
+        return case
+    if not queue.holds(turn.db, turn.user, case):
+        raise LeafwiseError(f"This card is out of date. /case {number} shows where it stands.")
+    turn.toast = "The case has changed since this card. Please look again."
+    _set_buttons(turn, [[("Out of date", "done")]])
+    desk.show(turn, case)
+    return None
+
+
+def _label(turn: Turn, number: int) -> str:
+    for label, known in all_labels(turn.db).items():
+        if known == number:
+            return label
+    raise LeafwiseError("There is no such label.")
+
+
+def _close(turn: Turn, buttons: Buttons, from_queue: bool) -> None:
+    if from_queue:  # before the old card is tidied: the expert waits for this one
+        desk.show_next(turn)
+    _set_buttons(turn, buttons)
+
+
+def _set_buttons(turn: Turn, buttons: Buttons) -> None:
+    chat, message = turn.origin.chat_id, turn.origin.message_id
+    parameters = {"chat_id": chat, "message_id": message, "reply_markup": keyboard(buttons)}
+    turn.clinic.outbox.add(chat, "editMessageReplyMarkup", parameters)

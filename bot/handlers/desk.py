@@ -1,0 +1,82 @@
+"""An expert's steps, whether a command or a button takes them."""
+
+import io
+
+from PIL import Image
+
+from bot.clinic import Turn
+from bot.handlers.keyboards import card_buttons
+from bot.texts import cards, findings, verbatim
+from bot.transport.outbox import Buttons, keyboard
+from core.errors import LeafwiseError
+from data import queue, reviews
+from data.cases import Case
+from data.followups import Followup, add_followup, followups_of
+from data.people import Role
+from data.reviews import Review
+
+FOLLOWUPS = 12  # the newest that come with a card: an album of ten, and what led to it
+
+
+def show_next(turn: Turn) -> None:
+    if case := queue.take_next(turn.db, turn.user):
+        show(turn, case)
+    elif queue.backlog(turn.db).cases:
+        turn.clinic.outbox.say(
+            turn.chat, "Nothing more for you: you skipped the rest, or others hold them."
+        )
+    else:
+        turn.clinic.outbox.say(turn.chat, "No case is waiting. Thank you!")
+
+
+def show(turn: Turn, case: Case) -> None:
+    """The card comes last, so that its buttons are under the expert's thumb."""
+    if case.caption and len(case.caption) > cards.CAPTION:
+        _send(turn, case, f"Case {case.id}, caption: {verbatim(case.caption, 4000)}", None)
+    for item in followups_of(turn.db, case)[-FOLLOWUPS:]:
+        _send(turn, case, cards.followup(case, item), item.file)
+    buttons = card_buttons(turn, case) if case.photo else None
+    _send(turn, case, cards.card(case, reviews.standing(turn.db, case)), case.photo, buttons)
+
+
+def ask(turn: Turn, case: Case, question: str) -> None:
+    if case.origin is None:
+        raise LeafwiseError(f"Case {case.id} came through the HTTP API, so there is nobody to ask.")
+    if case.photo is None or turn.clinic.people.role_of(case.origin.user_id) < Role.FARMER:
+        raise LeafwiseError(f"The sender of case {case.id} cannot add to it.")
+    if len(question) > reviews.MAX_NOTE:
+        raise LeafwiseError(f"A question may have {reviews.MAX_NOTE} characters at most.")
+    add_followup(turn.db, case, Followup("question", turn.user, question))
+    queue.pause(turn.db, case)
+    reply_box = {"force_reply": True, "selective": True}
+    turn.clinic.outbox.say(case.origin, findings.question(case.id, question), reply_box, case.id)
+
+
+def undo(turn: Turn, review: Review | None) -> Case:
+    """An expert takes back their own reviews, and an admin anyone's."""
+    if review is None or (review.reviewer.id != turn.user and turn.role < Role.ADMIN):
+        raise LeafwiseError("There is no review of yours to undo. /correct replaces another's.")
+    case = reviews.undo(turn.db, review, turn.reviewer)
+    if not case.review_id:
+        queue.claim(turn.db, case.id, turn.user)
+    return case
+
+
+def _send(
+    turn: Turn, case: Case, text: str, file: str | None, buttons: Buttons | None = None
+) -> None:
+    outbox, markup = turn.clinic.outbox, keyboard(buttons) if buttons else None
+    path = turn.clinic.home.root / file if file else None
+    if path is None or not path.exists():
+        outbox.say(turn.chat, text + ("\nIts file is missing." if path else ""), markup, case.id)
+        return
+    content = path.read_bytes()
+    kind = "voice" if path.suffix == ".ogg" else _picture_kind(content)
+    outbox.show(turn.chat, kind, (f"case-{case.id}{path.suffix}", content), text, markup, case.id)
+
+
+def _picture_kind(jpeg: bytes) -> str:
+    """Telegram takes a very long or very large picture only as a document."""
+    size = Image.open(io.BytesIO(jpeg)).size
+    fits = sum(size) <= 10_000 and max(size) <= 20 * min(size) and len(jpeg) <= 10_000_000
+    return "photo" if fits else "document"

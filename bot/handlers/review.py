@@ -1,0 +1,106 @@
+"""An expert's commands on cases."""
+
+import re
+
+from bot.clinic import Turn
+from bot.handlers import desk
+from bot.texts import cards, findings, quote
+from core.errors import LeafwiseError
+from core.verdict import Reason
+from data import queue, reviews
+from data.cases import Case, get_case
+from data.labels import NoSuchLabelError, all_labels, parse_finding
+from data.reviews import Finding, Outcome
+
+NUMBERED = re.compile(r"(?:case\s*)?[#№]?(\d{1,30})(?:[\s:,.]+(.*))?", re.DOTALL | re.IGNORECASE)
+
+
+def named_case(turn: Turn, usage: str) -> tuple[Case, str]:
+    """The case that a command numbers or replies to, and the rest of what was typed."""
+    typed, quoted = NUMBERED.fullmatch(turn.args), turn.quoted_case()
+    if typed and quoted and int(typed[1]) != quoted:  # or a note that begins with a number
+        raise LeafwiseError(
+            f"You replied to case {quoted} but wrote {typed[1]}, so I did nothing. "
+            "Begin with the number of the case that you mean, or don't reply."
+        )
+    if typed:
+        return get_case(turn.db, int(typed[1])), typed[2] or ""
+    if quoted:
+        return get_case(turn.db, quoted), turn.args
+    raise LeafwiseError(f"Write {usage}, or reply to the case's message and leave the number out.")
+
+
+def review(turn: Turn) -> None:
+    desk.show_next(turn)
+
+
+def correct(turn: Turn) -> None:
+    case, text = named_case(turn, "/correct CASE LABEL [note]")
+    if not text:
+        raise LeafwiseError(f"Add the label, as in /correct {case.id} tomato late blight")
+    try:
+        finding, note = parse_finding(text, all_labels(turn.db))
+    except NoSuchLabelError as error:
+        options = "".join(
+            f"\n<code>/correct {case.id} {quote(str(s))}</code>" for s in error.suggestions
+        )
+        advice = f" Did you mean one of these? Tap to copy.{options}" if options else ""
+        turn.reply(
+            f"I know no such label, so I recorded nothing.{advice}\n"
+            "/labels lists them all, and /newlabel adds one.",
+            case=case.id,
+        )
+    else:
+        _record(turn, case, finding, note)
+
+
+def confirm(turn: Turn) -> None:
+    case, note = named_case(turn, "/confirm CASE [note]")
+    if case.verdict.label:
+        finding = Finding(Outcome.LABEL, case.verdict.label)
+    elif case.verdict.reason == Reason.NOT_A_PLANT:
+        finding = Finding(Outcome.NOT_A_PLANT)
+    else:
+        raise LeafwiseError(
+            f"Case {case.id} has no diagnosis to confirm. Use /correct {case.id} LABEL"
+        )
+    _record(turn, case, finding, note or None)
+
+
+def ask(turn: Turn) -> None:
+    case, question = named_case(turn, "/ask CASE [question]")
+    from_queue = queue.holds(turn.db, turn.user, case)
+    desk.ask(turn, case, question or findings.ANOTHER_PHOTO)
+    turn.reply(f"Asked. Case {case.id} returns to the queue when the farmer answers.", case=case.id)
+    if from_queue:
+        desk.show_next(turn)
+
+
+def show_case(turn: Turn) -> None:
+    case, _ = named_case(turn, "/case CASE")
+    if history := reviews.history(turn.db, case):
+        turn.reply(cards.history(case, history), case=case.id)
+    desk.show(turn, case)
+
+
+def undo(turn: Turn) -> None:
+    if turn.args or turn.quoted_case():
+        case, _ = named_case(turn, "/undo CASE")
+        target = reviews.last_by(turn.db, turn.user, case) or reviews.standing(turn.db, case)
+    else:
+        target = reviews.last_by(turn.db, turn.user)
+    case = desk.undo(turn, target)
+    turn.reply(f"Undone. Case {case.id} now stands like this:", case=case.id)
+    desk.show(turn, case)
+
+
+def _record(turn: Turn, case: Case, finding: Finding, note: str | None) -> None:
+    from_queue = queue.holds(turn.db, turn.user, case)
+    reviews.record(turn.db, case.id, turn.reviewer, finding, note)
+    noted = f"\nNote: {quote(note, 300)}" if note else ""
+    text = (
+        f"Case {case.id}: <b>{quote(cards.finding_name(finding))}</b>{noted}\n/undo takes it back."
+    )
+    turn.reply(text, case=case.id)
+    if from_queue:
+        desk.show_next(turn)

@@ -1,0 +1,49 @@
+"""What the bot says unprompted: findings and delays to farmers, and digests to experts."""
+
+import time
+
+from bot.clinic import Clinic
+from bot.texts import cards, findings
+from bot.transport.outbox import keyboard
+from data import queue, reviews
+from data.cases import Origin
+from data.database import recall, remember, transaction
+from data.people import Role
+
+REPEAT_DIGEST = 24 * 3600  # seconds, when nothing new has come
+
+
+def tell_findings(clinic: Clinic) -> None:
+    if not reviews.has_news(clinic.db):
+        return
+    with transaction(clinic.db):
+        for news in reviews.take_news(clinic.db):
+            farmer = news.case.origin
+            if farmer and clinic.people.role_of(farmer.user_id) is not Role.BLOCKED:
+                clinic.outbox.say(farmer, findings.news(news), case=news.case.id)
+
+
+def tell_overdue(clinic: Clinic) -> None:
+    with transaction(clinic.db):
+        for case in queue.take_overdue(clinic.db):
+            if case.origin:
+                clinic.outbox.say(case.origin, findings.overdue(case.id), case=case.id)
+
+
+def send_digest(clinic: Clinic) -> None:
+    """To the experts who are not reviewing just now; while there are none, to the admins."""
+    db, now = clinic.db, time.time()
+    last = recall(db, "digest_at", 0)
+    readers = clinic.people.experts() or clinic.policy.admins
+    if not readers or now - last < 3600 * clinic.policy.digest_hours:
+        return
+    waiting = queue.backlog(db)
+    if waiting.newest is None or (waiting.newest <= last and now - last < REPEAT_DIGEST):
+        return
+    with transaction(db):
+        remember(db, "digest_at", now)
+        for reader in readers:
+            if not queue.is_reviewing(db, reader):
+                clinic.outbox.say(
+                    Origin(reader), cards.backlog(waiting), keyboard([[("Review", "next")]])
+                )

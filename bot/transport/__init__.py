@@ -1,0 +1,1 @@
+"""To and from Telegram, losing nothing: polling, the inbox, the outbox."""

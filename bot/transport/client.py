@@ -1,0 +1,66 @@
+"""The python-telegram-bot client, and what its errors mean."""
+
+import asyncio
+import itertools
+import logging
+import warnings
+from datetime import timedelta
+from typing import Any
+
+from telegram import Bot
+from telegram.error import BadRequest, InvalidToken, NetworkError, RetryAfter, TelegramError
+from telegram.request import HTTPXRequest
+
+from core.errors import LeafwiseError
+
+log = logging.getLogger(__name__)
+
+TOKEN_REFUSED = "Telegram refused LEAFWISE_TOKEN. Ask @BotFather for the bot's token with /token."
+MAX_BACKOFF = 60.0  # seconds
+
+
+def make_bot(token: str, url: str) -> Bot:
+    """Calls are made by name, as the outbox stores them, so the advice against that is muted."""
+    warnings.filterwarnings("ignore", message="Please use 'Bot.")
+    warnings.filterwarnings("ignore", message=".*retry_after")
+    # A reply that times out may have arrived, and is then sent twice: wait long.
+    request = HTTPXRequest(read_timeout=30, write_timeout=30, connect_timeout=10, pool_timeout=10)
+    root = url.rstrip("/")
+    return Bot(token, base_url=f"{root}/bot", base_file_url=f"{root}/file/bot", request=request)
+
+
+async def connect(bot: Bot) -> None:
+    """Waits for as long as Telegram is out of reach."""
+    for failures in itertools.count():
+        try:
+            await bot.initialize()
+        except InvalidToken:
+            raise LeafwiseError(TOKEN_REFUSED) from None  # the original quotes the token
+        except TelegramError as error:
+            log.warning("Cannot reach Telegram (%s). Trying again.", error)
+            await asyncio.sleep(backoff(failures, error))
+        else:
+            return
+
+
+async def try_once(bot: Bot, method: str, **parameters: Any) -> None:
+    """For what is worthless a moment later, such as "typing…"."""
+    try:
+        async with asyncio.timeout(5):
+            await bot.do_api_request(method, parameters)
+    except (TelegramError, TimeoutError) as error:
+        log.debug("%s failed: %s", method, error)
+
+
+def is_outage(error: BaseException) -> bool:
+    """Whether time alone may mend it. `BadRequest` is a `NetworkError` only by inheritance."""
+    passing = isinstance(error, NetworkError | RetryAfter | TimeoutError)
+    return passing and not isinstance(error, BadRequest)
+
+
+def backoff(failures: int, error: BaseException | None = None) -> float:
+    """Seconds to wait: what Telegram asks for, or else doubling from a half."""
+    if isinstance(error, RetryAfter):
+        asked = error.retry_after
+        return asked.total_seconds() if isinstance(asked, timedelta) else float(asked)
+    return min(MAX_BACKOFF, 0.5 * 2.0 ** min(failures, 20))

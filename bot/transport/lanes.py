@@ -1,0 +1,48 @@
+"""Works through a table: one row at a time for each chat, and many chats at once."""
+
+import asyncio
+import contextlib
+import logging
+from collections.abc import Awaitable, Callable
+
+from data.database import Row
+
+log = logging.getLogger(__name__)
+
+GLANCE = 0.25  # seconds between looks for rows that fell due
+REST = 2.0  # seconds that a lane rests when the database fails, as on a full disk
+
+
+class Lanes:
+    def __init__(
+        self, heads: Callable[[], list[Row]], work: Callable[[Row], Awaitable[None]], width: int
+    ) -> None:
+        """`heads` gives each chat's next due row. `work` must finish that row or put it off."""
+        self._heads, self._work, self._width = heads, work, width
+        self._busy: set[int] = set()
+        self._changed = asyncio.Event()
+
+    def wake(self) -> None:
+        self._changed.set()
+
+    async def run(self) -> None:
+        async with asyncio.TaskGroup() as tasks:
+            while True:
+                self._changed.clear()
+                for row in self._heads() if len(self._busy) < self._width else []:
+                    if row["chat_id"] not in self._busy and len(self._busy) < self._width:
+                        self._busy.add(row["chat_id"])
+                        tasks.create_task(self._work_on(row))
+                with contextlib.suppress(TimeoutError):
+                    async with asyncio.timeout(GLANCE):
+                        await self._changed.wait()
+
+    async def _work_on(self, row: Row) -> None:
+        try:
+            await self._work(row)
+        except Exception:
+            log.exception("Could not record progress. The work stays queued.")
+            await asyncio.sleep(REST)
+        finally:
+            self._busy.discard(row["chat_id"])
+            self.wake()

@@ -1,0 +1,145 @@
+"""Messages, kept until Telegram takes them. Each chat gets its own in order."""
+
+import json
+import logging
+import time
+from collections.abc import Sequence
+from typing import Any
+
+from sqlite_utils import Database
+from telegram import Bot, InputFile
+from telegram.error import BadRequest, ChatMigrated, Forbidden, TelegramError
+
+from bot.transport.client import backoff
+from bot.transport.lanes import Lanes
+from bot.transport.pacing import Pacer
+from data.cases import Origin
+from data.database import Row, insert, scalar, select, transaction, update
+
+log = logging.getLogger(__name__)
+
+WIDTH = 100  # chats at once; most of them are only waiting for their turn
+MAX_DELAYS = 1440  # a day of failures, after which a message stops holding up its chat
+
+Buttons = Sequence[Sequence[tuple[str, str]]]  # rows of (text, callback data)
+
+
+def keyboard(buttons: Buttons) -> dict[str, Any]:
+    rows = [[{"text": text, "callback_data": data} for text, data in row] for row in buttons]
+    return {"inline_keyboard": rows}
+
+
+class Outbox:
+    """Adding is a write like any other: it commits with the transaction around it."""
+
+    def __init__(self, db: Database, bot: Bot) -> None:
+        self._db, self._bot = db, bot
+        self._lanes = Lanes(self._heads, self._send, WIDTH)
+        self._pacer = Pacer()
+
+    def say(
+        self, to: Origin, text: str, markup: dict[str, Any] | None = None, case: int | None = None
+    ) -> None:
+        """`text` is HTML. It goes as a reply when `to` names a message."""
+        parameters = {"text": text, "link_preview_options": {"is_disabled": True}}
+        self.add(to.chat_id, "sendMessage", _addressed(to, markup) | parameters, case=case)
+
+    def show(
+        self,
+        to: Origin,
+        kind: str,
+        file: tuple[str, bytes],
+        caption: str,
+        markup: dict[str, Any] | None = None,
+        case: int | None = None,
+    ) -> None:
+        """Upload a `photo`, `voice` or `document`, given as (name, content)."""
+        parameters = _addressed(to, markup) | {"caption": caption, "upload": [kind, file[0]]}
+        self.add(to.chat_id, f"send{kind.title()}", parameters, file[1], case)
+
+    def add(
+        self,
+        chat_id: int,
+        method: str,
+        parameters: dict[str, Any],
+        upload: bytes | None = None,
+        case: int | None = None,
+    ) -> None:
+        insert(
+            self._db,
+            "outbox",
+            chat_id=chat_id,
+            method=method,
+            parameters=json.dumps(parameters),
+            upload=upload,
+            case_id=case,
+            created_at=time.time(),
+        )
+        self._lanes.wake()
+
+    async def run(self) -> None:
+        await self._lanes.run()
+
+    def _heads(self) -> list[Row]:
+        return select(
+            self._db,
+            """SELECT id, chat_id, method, parameters, case_id, delays FROM outbox
+            WHERE id IN (SELECT min(id) FROM outbox GROUP BY chat_id) AND due_at <= ?
+            ORDER BY id LIMIT ?""",
+            time.time(),
+            2 * WIDTH,
+        )
+
+    async def _send(self, row: Row) -> None:
+        parameters = json.loads(row["parameters"])
+        if "chat_id" in parameters:  # menus are no messages, and have no flood limit
+            parameters["chat_id"] = row["chat_id"]  # a group may have moved since
+            await self._pacer.wait(row["chat_id"])
+        if "upload" in parameters:
+            kind, name = parameters.pop("upload")
+            content = scalar(self._db, "SELECT upload FROM outbox WHERE id = ?", row["id"])
+            parameters[kind] = InputFile(content, name)
+        try:
+            result = await self._bot.do_api_request(row["method"], parameters)
+        except ChatMigrated as moved:
+            with transaction(self._db):
+                # Its messages are numbered anew, so a reply would quote the wrong one.
+                self._db.execute(
+                    """UPDATE outbox SET chat_id = ?,
+                    parameters = json_remove(parameters, '$.reply_parameters') WHERE chat_id = ?""",
+                    (moved.new_chat_id, row["chat_id"]),
+                )
+        except TelegramError as error:
+            self._failed(row, error)
+        else:
+            with transaction(self._db):
+                self._remove(row)
+                if row["case_id"] and isinstance(result, dict):
+                    self._db.execute(
+                        "INSERT OR REPLACE INTO case_messages VALUES (?, ?, ?)",
+                        (row["chat_id"], result["message_id"], row["case_id"]),
+                    )
+
+    def _failed(self, row: Row, error: TelegramError) -> None:
+        if isinstance(error, BadRequest | Forbidden) or row["delays"] >= MAX_DELAYS:
+            if "not modified" not in error.message:
+                log.warning("Telegram refused %s for good: %s", row["method"], error)
+            self._remove(row)
+        else:
+            log.warning("%s failed (%s). Trying again.", row["method"], error)
+            due_at = time.time() + backoff(row["delays"], error)
+            update(self._db, "outbox", row["id"], due_at=due_at, delays=row["delays"] + 1)
+
+    def _remove(self, row: Row) -> None:
+        self._db.execute("DELETE FROM outbox WHERE id = ?", (row["id"],))
+
+
+def _addressed(to: Origin, markup: dict[str, Any] | None) -> dict[str, Any]:
+    reply = {"message_id": to.message_id, "allow_sending_without_reply": True}
+    return {
+        "chat_id": to.chat_id,
+        "message_thread_id": to.thread_id,
+        "reply_parameters": reply if to.message_id else None,
+        "reply_markup": markup,
+        "parse_mode": "HTML",
+    }

@@ -1,0 +1,39 @@
+"""Telegram's flood limits: about 1 message a second a chat, 20 a minute a group, 30 a second."""
+
+import asyncio
+import time
+from dataclasses import dataclass
+
+
+@dataclass
+class Rate:
+    """One every `interval` seconds, with up to `burst` at once after a pause."""
+
+    interval: float
+    burst: int
+    clear_at: float = 0.0
+
+    def book(self, now: float) -> float:
+        """Take the next turn. Returns the seconds until it comes."""
+        self.clear_at = max(self.clear_at, now) + self.interval
+        return max(0.0, self.clear_at - self.burst * self.interval - now)
+
+
+def chat_rate(chat_id: int) -> Rate:
+    return Rate(1.0, burst=3) if chat_id > 0 else Rate(3.5, burst=3)
+
+
+def overall_rate() -> Rate:
+    return Rate(1 / 24, burst=5)
+
+
+class Pacer:
+    def __init__(self) -> None:
+        self._overall = overall_rate()
+        self._chats: dict[int, Rate] = {}
+
+    async def wait(self, chat_id: int) -> None:
+        now = time.monotonic()
+        self._chats = {chat: rate for chat, rate in self._chats.items() if rate.clear_at > now}
+        await asyncio.sleep(self._chats.setdefault(chat_id, chat_rate(chat_id)).book(now))
+        await asyncio.sleep(self._overall.book(time.monotonic()))

@@ -1,0 +1,37 @@
+"""The `leafwise` command."""
+
+import logging
+import os
+import sys
+
+from typer import Typer
+
+from core.errors import LeafwiseError
+from leafwise.commands import cases, diagnose, evaluate, serve, train
+from leafwise.logs import start_logging
+
+log = logging.getLogger(__name__)
+
+app = Typer(
+    help="A plant's condition from its photo, or an honest 'unknown'.",
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+for command in (serve.serve, diagnose.diagnose, train.train, evaluate.evaluate):
+    app.command()(command)
+app.add_typer(cases.app, name="cases")
+
+
+def main() -> None:
+    os.umask(0o077)  # farmers' photos and messages are for this account alone
+    start_logging()
+    try:
+        app()
+    except (LeafwiseError, OSError) as error:
+        log.error("Error: %s", error)
+        sys.exit(1)
+    except Exception:
+        log.exception("Leafwise stopped on an unexpected error.")  # the log hides the token
+        sys.exit(1)

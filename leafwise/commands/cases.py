@@ -1,0 +1,157 @@
+"""`leafwise cases`. These work while the service runs."""
+
+import getpass
+import json
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Argument, Option, Typer, echo
+
+from core.errors import LeafwiseError
+from leafwise.commands.options import JsonOption
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+    from data.home import Home
+
+app = Typer(help="List, show, label and export cases.", no_args_is_help=True)
+CaseNumber = Annotated[int, Argument(metavar="CASE")]
+
+
+@app.command("list")
+def list_cases(
+    waiting: Annotated[bool, Option("--waiting", help="The review queue, in its order.")] = False,
+    limit: Annotated[int, Option(min=1, max=10**9, help="How many.")] = 20,
+    as_json: JsonOption = False,
+) -> None:
+    """List the newest cases.
+
+    Example: leafwise cases list --waiting
+    """
+    from leafwise.tables import print_table
+
+    _, db = _open()
+    order = "JOIN queue ON case_id = id ORDER BY priority, since" if waiting else "ORDER BY id DESC"
+    rows = [
+        row | {"time": _time(row["time"])}
+        for row in db.query(
+            f"""SELECT id AS "case", created_at AS time, verdict, label, reason, confidence,
+            feedback, coalesce(finding_label, finding) AS finding FROM cases {order} LIMIT ?""",
+            (limit,),
+        )
+    ]
+    if as_json:
+        for row in rows:
+            echo(json.dumps(row))
+    elif rows:
+        cells = [["" if cell is None else str(cell) for cell in row.values()] for row in rows]
+        print_table([column.title() for column in rows[0]], cells)
+    else:
+        echo("No case is waiting." if waiting else "There are no cases yet.")
+
+
+@app.command()
+def show(number: CaseNumber) -> None:
+    """Print all that is known of a case, as JSON.
+
+    Example: leafwise cases show 12
+    """
+    from data.cases import get_case
+    from data.followups import followups_of
+    from data.reviews import history, standing
+
+    home, db = _open()
+    case = get_case(db, number)
+    current = standing(db, case)
+    shown = {
+        "case": case.id,
+        "time": _time(case.created_at),
+        **case.verdict.to_json(str(home.root / case.photo) if case.photo else ""),
+        "caption": case.caption,
+        "feedback": case.feedback,
+        "asked_for_expert": case.asked,
+        "finding": current and str(current.finding),
+        "reviews": [
+            {
+                "id": review.id,
+                "time": _time(review.created_at),
+                "reviewer": review.reviewer.name,
+                "reviewer_id": review.reviewer.id,
+                "finding": review.finding and str(review.finding),
+                "note": review.note,
+                "undoes": review.undoes,
+            }
+            for review in history(db, case)
+        ],
+        "followups": [
+            {
+                "time": _time(item.created_at),
+                "kind": item.kind,
+                "text": item.text,
+                "file": item.file and str(home.root / item.file),
+            }
+            for item in followups_of(db, case)
+        ],
+    }
+    echo(json.dumps(shown, indent=2, ensure_ascii=False))
+
+
+@app.command()
+def label(
+    number: CaseNumber,
+    words: Annotated[
+        list[str], Argument(metavar="LABEL", help="Or: not a plant, bad photo, can't tell.")
+    ],
+    note: Annotated[str | None, Option(help="For the farmer.")] = None,
+) -> None:
+    """Record a finding. The farmer is told by the running service, or when it next starts.
+
+    Example: leafwise cases label 12 tomato late blight --note "Remove these leaves."
+    """
+    from data.labels import all_labels, parse_finding
+    from data.reviews import Reviewer, record
+
+    _, db = _open()
+    finding, rest = parse_finding(" ".join(words), all_labels(db))
+    if rest:
+        raise LeafwiseError(f"'{rest}' is no part of the label {finding}. Give a note with --note.")
+    record(db, number, Reviewer(None, f"{getpass.getuser()} (command line)"), finding, note)
+    echo(f"Case {number}: {finding}")
+
+
+@app.command()
+def export(
+    out: Annotated[Path, Argument(help="A new .csv file, or else a new folder.")],
+) -> None:
+    """Write every case as CSV, or the photos that experts labelled as class folders.
+
+    Example: leafwise cases export cases.csv
+    """
+    from data.export import ENCODING, write_csv, write_folders
+
+    home, db = _open()
+    if out.suffix.lower() != ".csv":
+        echo(f"Labelled photos copied to {out}: {write_folders(db, home, out)}")
+        return
+    if out.exists():
+        raise LeafwiseError(f"{out} already exists. Remove it, or choose another name.")
+    out.parent.mkdir(parents=True, exist_ok=True)
+    with out.open("w", encoding=ENCODING, newline="") as file:
+        echo(f"Cases written to {out}: {write_csv(db, file)}")
+
+
+def _open() -> tuple["Home", "Database"]:
+    from data.database import open_database
+    from data.home import Home
+    from leafwise.settings import load_settings
+
+    home = Home(load_settings().home)
+    if not home.database.exists():
+        raise LeafwiseError(f"There are no cases in {home.root}. Is LEAFWISE_HOME the service's?")
+    return home, open_database(home)
+
+
+def _time(moment: float) -> str:
+    return f"{datetime.fromtimestamp(moment, UTC):%Y-%m-%dT%H:%M:%SZ}"

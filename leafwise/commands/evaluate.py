@@ -1,0 +1,47 @@
+"""`leafwise evaluate`."""
+
+import json
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, echo
+
+from leafwise.commands.options import DeviceOption, JsonOption, ModelOption
+
+
+def evaluate(
+    folders: Annotated[list[Path] | None, Argument(help="Photo sets, or a folder of them.")] = None,
+    as_json: JsonOption = False,
+    device: DeviceOption = None,
+    model: ModelOption = None,
+) -> None:
+    """Measure a model on labelled photos.
+
+    With no folder, print the validation figures that the model carries.
+
+    Example: leafwise evaluate photos/
+    """
+    from data.photosets import find_sets, read_sets
+    from leafwise.settings import load_settings
+    from leafwise.tables import print_known, print_unlisted
+    from leafwise.wiring import open_doctor, open_model
+    from trainer import evaluation
+
+    settings = load_settings()
+    chosen = open_model(settings, model)
+    if folders:
+        photos = read_sets(found for folder in folders for found in find_sets(folder))
+        figures = evaluation.evaluate(open_doctor(settings, chosen, device), photos)
+        title = "Test photos"
+    else:
+        figures = {"known": chosen.description.figures, "unlisted": {}}
+        title = "Validation photos, which set the thresholds. Name a folder to measure on others"
+    if as_json:
+        echo(
+            json.dumps(
+                {"model": chosen.name, "split": "test" if folders else "validation", **figures}
+            )
+        )
+    else:
+        print_known(title, figures["known"])
+        print_unlisted(figures["unlisted"])

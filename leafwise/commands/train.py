@@ -1,0 +1,60 @@
+"""`leafwise train`."""
+
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option, echo
+
+from core.errors import LeafwiseError
+from leafwise.commands.options import DeviceOption
+
+
+def train(
+    folders: Annotated[list[Path], Argument(help="Photo sets, or a folder of them.")],
+    recipe: Annotated[str, Option(help="cpu, or smoke to test the plumbing.")] = "cpu",
+    out: Annotated[
+        Path | None, Option(help="The new model's folder. Default: under LEAFWISE_HOME/models.")
+    ] = None,
+    device: DeviceOption = None,
+) -> None:
+    """Make a model from folders of labelled photos.
+
+    After an interruption, the same command continues where it stopped.
+
+    Example: leafwise train photos/ --recipe cpu
+    """
+    from data.home import Home
+    from data.photosets import find_sets, read_sets
+    from data.sources import MEASURING_ONLY
+    from leafwise.settings import load_settings
+    from leafwise.tables import print_known
+    from trainer.recipes import RECIPES
+
+    settings = load_settings()
+    home = Home(settings.home)
+    if recipe not in RECIPES:
+        raise LeafwiseError(f"There is no recipe '{recipe}'. Choose from: {', '.join(RECIPES)}.")
+    out = out or home.models / f"{recipe}-{datetime.now(UTC):%Y%m%d-%H%M%S}"
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise LeafwiseError(f"{out} already exists, and a model is never overwritten.")
+    sets = []
+    for found in (found for folder in folders for found in find_sets(folder)):
+        if found.name in MEASURING_ONLY and found not in folders:
+            echo(
+                f"Leaving out {found}: the public set of that name is for measuring only. "
+                "Name the folder itself to train on it.",
+                err=True,
+            )
+        else:
+            sets.append(found)
+    photos = read_sets(sets)
+
+    with home.only_one("train"):
+        from trainer import training
+
+        made = training.train(photos, RECIPES[recipe], out, home.cache, device or settings.device)
+    print_known("Validation photos", made.figures)
+    if not made.architecture.pretrained:
+        echo(f"The {recipe} recipe uses untrained weights: this model's verdicts mean nothing.")
+    echo(f"Saved the model in {out}. To serve it, set LEAFWISE_MODEL={out.absolute()}")

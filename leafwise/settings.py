@@ -1,0 +1,69 @@
+"""Settings, from the environment or from `.env` in the current folder."""
+
+import re
+from pathlib import Path
+from typing import Annotated
+
+from platformdirs import user_data_path
+from pydantic import Field, HttpUrl, SecretStr, ValidationError, field_validator
+from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
+
+from core.errors import LeafwiseError
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(
+        env_prefix="LEAFWISE_",
+        env_file=".env",
+        env_file_encoding="utf-8-sig",
+        env_ignore_empty=True,
+        extra="ignore",
+        str_strip_whitespace=True,
+    )
+
+    home: Path = user_data_path("leafwise")
+    token: SecretStr | None = None
+    admins: Annotated[frozenset[int], NoDecode] = frozenset()
+    port: int = Field(default=8080, ge=0, le=65535)
+    telegram_url: HttpUrl = HttpUrl("https://api.telegram.org")
+    model: str = "default"
+    device: str = "auto"
+    answer_hours: float = Field(default=24, gt=0, le=8760)
+    digest_hours: float = Field(default=4, gt=0, le=8760)
+
+    @field_validator("home")
+    @classmethod
+    def _absolute(cls, home: Path) -> Path:
+        return home.expanduser().absolute()
+
+    @field_validator("token")
+    @classmethod
+    def _token_shape(cls, token: SecretStr | None) -> SecretStr | None:
+        if token and not re.fullmatch(r"\d+:[\w-]+", token.get_secret_value(), re.ASCII):
+            raise ValueError("copy the whole token from @BotFather: digits, a colon, then letters")
+        return token
+
+    @field_validator("admins", mode="before")
+    @classmethod
+    def _id_list(cls, admins: object) -> object:
+        if not isinstance(admins, str):
+            return admins
+        ids = re.findall(r"[^,;\s]+", admins)
+        if not all(map(str.isdecimal, ids)):
+            raise ValueError("give numeric Telegram user ids, comma-separated, not @names")
+        return ids
+
+
+def load_settings() -> Settings:
+    """A wrong setting is named. Its value is not shown, since it may be the token."""
+    try:
+        return Settings()
+    except UnicodeDecodeError:
+        raise LeafwiseError("The file .env is not UTF-8. Save it again as UTF-8.") from None
+    except ValidationError as error:
+        problems = (
+            f"LEAFWISE_{str(problem['loc'][0]).upper()}: "
+            f"{problem['msg'].removeprefix('Value error, ')}."
+            for problem in error.errors()
+        )
+        raise LeafwiseError("\n".join(problems)) from None
