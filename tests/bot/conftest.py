@@ -1,0 +1,49 @@
+import pytest
+
+from bot.transport import client, lanes, pacing
+from data import cases
+from tests.support.running import ADMIN, EXPERT, FARMER, RunningBot
+from tests.support.telegram import TelegramServer
+
+
+@pytest.fixture
+async def telegram():
+    async with TelegramServer() as server:
+        yield server
+    assert server.violations == []
+
+
+@pytest.fixture
+async def stopped_bot(telegram, home, doctor, monkeypatch):
+    """With no waits between messages or retries, and no random spot checks."""
+    monkeypatch.setattr(pacing, "chat_rate", lambda chat: pacing.Rate(0, 1))
+    monkeypatch.setattr(pacing, "overall_rate", lambda: pacing.Rate(0, 1))
+    monkeypatch.setattr(client, "MAX_BACKOFF", 0.01)
+    monkeypatch.setattr(lanes, "GLANCE", 0.01)
+    monkeypatch.setattr(cases, "SPOT_CHECKS", 0)
+    running = RunningBot(telegram, home, doctor)
+    yield running
+    await running.stop()
+    running.db.close()
+
+
+@pytest.fixture
+async def bot(stopped_bot):
+    await stopped_bot.start()
+    return stopped_bot
+
+
+@pytest.fixture
+def farmer(bot):
+    return bot.person(FARMER)
+
+
+@pytest.fixture
+def admin(bot):
+    return bot.person(ADMIN)
+
+
+@pytest.fixture
+async def expert(bot, admin):
+    await admin.say(f"/addexpert {EXPERT}")
+    return bot.person(EXPERT)

@@ -1,0 +1,56 @@
+import os
+import socket
+
+import pytest
+from hypothesis import settings
+
+from data.home import Home
+from data.photosets import read_sets
+from tests.support.doctors import colour_doctor
+from tests.support.pictures import write_set
+from trainer.recipes import SMOKE
+
+settings.register_profile("quick", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+@pytest.fixture(autouse=True)
+def isolated(monkeypatch, tmp_path):
+    """No test sees the developer's settings, or connects to anything but loopback."""
+    for name in [name for name in os.environ if name.startswith("LEAFWISE_")]:
+        monkeypatch.delenv(name)
+    monkeypatch.setenv("LEAFWISE_HOME", str(tmp_path / "home"))
+    monkeypatch.setenv("LEAFWISE_TELEGRAM_URL", "http://127.0.0.1:9")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    monkeypatch.chdir(tmp_path)
+    connect = socket.socket.connect
+
+    def loopback_only(self, address):
+        assert self.family == socket.AF_UNIX or address[0] == "127.0.0.1", address
+        return connect(self, address)
+
+    monkeypatch.setattr(socket.socket, "connect", loopback_only)
+
+
+@pytest.fixture
+def home(tmp_path):
+    return Home(tmp_path / "home")
+
+
+@pytest.fixture(scope="session")
+def doctor():
+    return colour_doctor()
+
+
+@pytest.fixture(scope="session")
+def photo_set(tmp_path_factory):
+    return write_set(tmp_path_factory.mktemp("sets") / "colours")
+
+
+@pytest.fixture(scope="session")
+def smoke_model(tmp_path_factory, photo_set):
+    from trainer.training import train
+
+    folder = tmp_path_factory.mktemp("smoke")
+    train(read_sets([photo_set]), SMOKE, folder / "tiny", folder / "cache", "cpu")
+    return folder / "tiny"

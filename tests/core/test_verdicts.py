@@ -1,0 +1,100 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.linear_model import LogisticRegression
+
+from core.fitting import GateTargets, fit_heads
+from core.heads import Thresholds
+from core.linear import fit_linear
+from core.memory import Memory
+from core.verdict import Judge, Kind
+from tests.support.doctors import colour_memory
+from tests.support.pictures import COLOURS, picture
+
+JUDGE = Judge("m", list(COLOURS), Thresholds(plant=0.1, novelty=0.9, confidence=0.7))
+SURE, TORN = np.array([0.05, 0.0, 0.02, 0.93]), np.array([0.45, 0.0, 0.05, 0.5])
+
+
+def test_the_public_shape():
+    assert JUDGE.decide(SURE, 0.12, 1).to_json("a.jpg") == {
+        "photo": "a.jpg",
+        "verdict": "diagnosis",
+        "label": "tomato/late-blight",
+        "confidence": 0.93,
+        "reason": None,
+        "candidates": [
+            {"label": "tomato/late-blight", "confidence": 0.93},
+            {"label": "potato/late-blight", "confidence": 0.05},
+            {"label": "tomato/healthy", "confidence": 0.02},
+        ],
+        "novelty": 0.12,
+        "model": "m",
+    }
+
+
+@pytest.mark.parametrize(
+    ("probabilities", "novelty", "plant", "reason"),
+    [(SURE, 0.95, 0.01, "not-a-plant"), (SURE, 0.95, 1, "unfamiliar"), (TORN, 0.1, 1, "unsure")],
+)
+def test_unknowns_have_a_reason_and_candidates_but_no_label(probabilities, novelty, plant, reason):
+    verdict = JUDGE.decide(probabilities, novelty, plant)
+    assert (verdict.kind, verdict.reason, verdict.label) == (Kind.UNKNOWN, reason, None)
+    assert len(verdict.candidates) == 3
+
+
+def test_a_crop_settles_a_doubt_but_makes_nothing_up():
+    assert JUDGE.decide(TORN, 0.1, 1, "tomato").label == "tomato/late-blight"
+    assert JUDGE.decide(TORN[::-1], 0.1, 1, "potato").label == "potato/late-blight"
+    assert JUDGE.decide(SURE, 0.1, 1, "potato").label is None
+    assert JUDGE.decide(SURE, 0.1, 1, "cassava").reason == "unfamiliar"
+
+
+@given(
+    st.lists(st.floats(0.001, 1), min_size=4, max_size=4),
+    st.sampled_from(["tomato", "rice", "yam"]),
+)
+def test_a_crop_never_opens_the_gate(weights, crop):
+    probabilities = np.array(weights) / sum(weights)
+    assert JUDGE.decide(probabilities, 0.95, 1, crop).kind is Kind.UNKNOWN
+    assert all(c.label.startswith(crop) for c in JUDGE.decide(probabilities, 0, 1, crop).candidates)
+
+
+def test_a_verdict_does_not_depend_on_its_batch(doctor):
+    pictures = [picture(colour) for colour in COLOURS.values()]
+    together = doctor.diagnose(pictures)
+    assert together == [doctor.diagnose([one])[0] for one in pictures]
+    assert [verdict.label for verdict in together] == list(COLOURS)
+
+
+def test_softmax_regression_matches_scikit_learn():
+    rng = np.random.default_rng(0)
+    targets = np.arange(90) % 3
+    x = rng.normal(size=(90, 5)) + np.eye(5)[targets]
+    oracle = LogisticRegression(C=2, fit_intercept=False, tol=1e-8).fit(x, targets)
+    np.testing.assert_allclose(fit_linear(x, targets, 3, penalty=0.5), oracle.coef_.T, atol=0.02)
+
+
+def test_mistakes_on_validation_photos_raise_the_confidence_threshold():
+    clean = colour_memory(spread=12)
+    noisy = colour_memory(spread=70)
+    strict = [fit_heads(m, 4, GateTargets())[0].thresholds.confidence for m in (clean, noisy)]
+    assert strict[0] == 0.5 < strict[1]
+
+
+def test_no_validation_photo_is_scored_by_heads_that_saw_it():
+    memory = colour_memory()
+    wide = np.random.default_rng(0).normal(size=(len(memory.targets), 500))  # pure noise
+    noise = replace(memory, embeddings=replace(memory.embeddings, convnext=wide, vit=wide))
+    heads, evidence = fit_heads(noise, 4, GateTargets())
+    assert np.mean(heads.scorer.evidence(noise.embeddings).logits.argmax(1) == noise.targets) == 1
+    assert np.mean(evidence.logits.argmax(1) == noise.targets[noise.held_out]) < 0.5
+
+
+def test_memory_survives_packing():
+    memory = colour_memory()
+    unpacked = Memory.unpack(memory.pack())
+    np.testing.assert_allclose(unpacked.embeddings.vit, memory.embeddings.vit, atol=0.003)
+    assert list(unpacked.held_out) == list(memory.held_out)

@@ -1,0 +1,83 @@
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+
+from core.engine import EagerEngine
+from core.model import load_model
+from core.networks.convnext import ConvNeXtEncoder
+from core.networks.pair import build_encoders
+from core.photo import decode, to_pixels
+from data.photosets import read_sets
+from data.splits import make_split
+from tests.support.pictures import COLOURS, UNFAMILIAR, jpeg
+from trainer import loop
+from trainer.evaluation import evaluate
+from trainer.recipes import SMOKE
+from trainer.training import train
+
+
+def test_a_killed_run_resumes_to_the_same_model(photo_set, smoke_model, tmp_path, monkeypatch):
+    photos, step, steps = read_sets([photo_set]), torch.optim.AdamW.step, []
+
+    def dying(self):
+        steps.append(1)
+        if len(steps) == 2:
+            raise KeyboardInterrupt
+        step(self)
+
+    monkeypatch.setattr(loop, "SAVE_EVERY", 0)
+    monkeypatch.setattr(torch.optim.AdamW, "step", dying)
+    with pytest.raises(KeyboardInterrupt):
+        train(photos, SMOKE, tmp_path / "model", tmp_path / "cache", "cpu")
+    assert not (tmp_path / "model").exists()
+
+    monkeypatch.setattr(ConvNeXtEncoder, "trunk", None)  # its activations must come from the cache
+    train(photos, SMOKE, tmp_path / "model", tmp_path / "cache", "cpu")
+    assert len(steps) == 5  # four steps, and the one that died
+    assert load_model(tmp_path / "model").checksum == load_model(smoke_model).checksum
+
+
+def test_test_photos_shape_nothing(photo_set, smoke_model, tmp_path):
+    photos = [photo for photo in read_sets([photo_set]) if not photo.test]
+    train(photos, SMOKE, tmp_path / "model", tmp_path / "cache", "cpu")
+    assert load_model(tmp_path / "model").checksum == load_model(smoke_model).checksum
+
+
+def test_both_encoders_learn_and_serving_embeds_as_training_did(photo_set, smoke_model):
+    model = load_model(smoke_model)
+    for name, encoder in zip(("convnext", "vit"), build_encoders(SMOKE.architecture), strict=True):
+        assert all((v != model.adapters[name][k]).any() for k, v in encoder.adapters().items())
+    first = make_split(read_sets([photo_set])).training[0].photo.path
+    served = EagerEngine(model, "cpu").embed(to_pixels(decode(first.read_bytes()), 32)[None])
+    for name in ("convnext", "vit", "plant"):
+        np.testing.assert_allclose(
+            getattr(served, name), getattr(model.memory.embeddings[:1], name), atol=0.02
+        )
+
+
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
+def test_training_on_cuda(photo_set, tmp_path):
+    made = train(read_sets([photo_set]), SMOKE, tmp_path / "model", tmp_path / "cache", "cuda")
+    assert made.figures["colours"]["top1"] == {"count": 8, "total": 8}
+
+
+def test_evaluation_counts_test_photos_and_unlisted_labels(doctor, photo_set, tmp_path):
+    folder = shutil.copytree(photo_set, tmp_path / "set")
+    shutil.move(folder / "test/tomato___healthy/0.jpg", folder / "test/rice___brown-spot/odd.jpg")
+    (folder / "train/yam___rot").mkdir()
+    (folder / "train/yam___rot/a.jpg").write_bytes(jpeg(UNFAMILIAR))
+    (folder / "train/yam___rot/b.jpg").write_bytes(jpeg(COLOURS["tomato/healthy"]))
+
+    figures = evaluate(doctor, read_sets([folder]))
+
+    assert figures["known"]["set"]["top1"] == {"count": 11, "total": 12}
+    assert figures["known"]["set"]["right_among_diagnosed"] == {"count": 11, "total": 12}
+    assert figures["unlisted"]["set"]["unknown"] == {"count": 1, "total": 2}
+
+
+def test_a_set_that_trained_the_model_is_not_passed_off_as_a_test(doctor, photo_set):
+    photos = [replace(photo, source="field") for photo in read_sets([photo_set]) if not photo.test]
+    assert evaluate(doctor, photos)["known"] == {}
