@@ -56,6 +56,7 @@ BUTTONS = {
     "wrong": Button(Role.FARMER, feedback.wrong),
     "expert": Button(Role.FARMER, feedback.ask_expert),
     "attach": Button(Role.FARMER, followups.attach),
+    "passon": Button(Role.FARMER, followups.pass_on),
     "next": Button(Role.EXPERT, review.review),
     "label": Button(Role.EXPERT, cards.choose_label),
     "notplant": Button(Role.EXPERT, cards.not_a_plant),

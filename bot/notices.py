@@ -4,7 +4,7 @@ import time
 
 from bot.clinic import Clinic
 from bot.texts import cards, findings
-from bot.transport.outbox import keyboard
+from bot.transport.outbox import REPLY_BOX, keyboard
 from data import queue, reviews
 from data.cases import Origin
 from data.database import recall, remember, transaction
@@ -20,7 +20,8 @@ def tell_findings(clinic: Clinic) -> None:
         for news in reviews.take_news(clinic.db):
             farmer = news.case.origin
             if farmer and clinic.people.role_of(farmer.user_id) is not Role.BLOCKED:
-                clinic.outbox.say(farmer, findings.news(news), case=news.case.id)
+                markup = REPLY_BOX if reviews.wants_photo(news.review) else None
+                clinic.outbox.say(farmer, findings.news(news), markup, news.case.id)
 
 
 def tell_overdue(clinic: Clinic) -> None:

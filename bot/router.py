@@ -13,12 +13,12 @@ from telegram.ext.filters import StatusUpdate
 from bot import notices
 from bot.clinic import Clinic, Turn
 from bot.commands import BUTTONS, COMMANDS, Command
-from bot.handlers import photos, welcome
+from bot.handlers import followups, photos, welcome
 from bot.menus import sync_menus
 from bot.texts import answers, quote
 from bot.transport.inbox import Effect, Raw
 from core.errors import LeafwiseError
-from data.cases import Origin
+from data.cases import Origin, has_album
 from data.database import transaction
 from data.people import PLACEHOLDERS, Role
 
@@ -53,7 +53,8 @@ class Router:
             return await self._command(turn, *typed.groups(""))
         if not self._is_addressed(update.message) or turn.role is Role.BLOCKED:
             return nothing
-        if turn.role is Role.OUTSIDER:
+        # An exchange with an expert may outlast the bot's closing to non-members.
+        if turn.role is Role.OUTSIDER and not followups.case_to_join(turn, update.message):
             return partial(turn.reply, REFUSALS[turn.role])
         return await photos.receive(turn, update.message)
 
@@ -115,6 +116,7 @@ class Router:
             with transaction(self.clinic.db):
                 _check_role(turn, needed)
                 work()
+                self.clinic.people.name_expert(turn.origin.user_id, turn.name)
                 notices.tell_findings(self.clinic)
         except LeafwiseError as error:
             return str(error)
@@ -137,6 +139,7 @@ class Router:
         return (
             message.chat.type == "private"
             or bool(quoted and quoted.from_user and quoted.from_user.id == self.clinic.bot.id)
+            or has_album(self.clinic.db, message.chat_id, message.media_group_id)
             or bool(re.search(mention, message.caption or message.text or "", re.IGNORECASE))
         )
 

@@ -11,7 +11,7 @@ from sqlite_utils import Database
 from core.errors import LeafwiseError
 from core.files import write_atomically
 from core.verdict import Candidate, Kind, Verdict
-from data.database import Row, insert, select
+from data.database import Row, insert, scalar, select
 from data.home import Home
 
 SPOT_CHECKS = 0.05  # share of all diagnoses, drawn blind, so their accuracy estimates the whole's
@@ -85,7 +85,9 @@ def keep_file(home: Home, content: bytes, suffix: str) -> str:
     return name
 
 
-def add_case(db: Database, exam: Examination, origin: Origin | None, caption: str | None) -> int:
+def add_case(
+    db: Database, exam: Examination, origin: Origin | None, caption: str | None, album: str | None
+) -> int:
     verdict = exam.verdict
     return insert(
         db,
@@ -93,6 +95,7 @@ def add_case(db: Database, exam: Examination, origin: Origin | None, caption: st
         created_at=time.time(),
         **(vars(origin) if origin else {}),
         caption=caption,
+        album=album,
         photo=exam.photo,
         verdict=verdict.kind,
         label=verdict.label,
@@ -104,3 +107,12 @@ def add_case(db: Database, exam: Examination, origin: Origin | None, caption: st
         model_checksum=exam.model_checksum,
         spot_check=verdict.kind is Kind.DIAGNOSIS and random.random() < SPOT_CHECKS,
     )
+
+
+def has_album(db: Database, chat_id: int, album: str | None) -> bool:
+    return bool(scalar(db, "SELECT 1 FROM cases WHERE album = ? AND chat_id = ?", album, chat_id))
+
+
+def move_chat(db: Database, old: int, new: int) -> None:
+    """A group has become a supergroup, whose messages are numbered anew."""
+    db.execute("UPDATE cases SET chat_id = ?, message_id = NULL WHERE chat_id = ?", (new, old))

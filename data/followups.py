@@ -30,9 +30,15 @@ def followups_of(db: Database, case: Case) -> list[Followup]:
     return [Followup(**row) for row in select(db, sql, case.id)]
 
 
+def was_questioned(db: Database, number: int) -> bool:
+    return bool(
+        scalar(db, "SELECT 1 FROM followups WHERE case_id = ? AND kind = 'question'", number)
+    )
+
+
 def case_of_album(db: Database, sender: Origin, album: str | None) -> int | None:
     """The case that another item of this album has joined."""
     sql = """SELECT case_id FROM followups JOIN cases ON cases.id = case_id
-        WHERE album = ? AND chat_id = ?"""
+        WHERE followups.album = ? AND chat_id = ?"""
     number: int | None = scalar(db, sql, album, sender.chat_id)
     return number

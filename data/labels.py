@@ -2,13 +2,13 @@
 
 import difflib
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 
 from sqlite_utils import Database
 
 from core.errors import LeafwiseError
-from core.labels import condition_of, crop_of, to_label
+from core.labels import condition_of, crop_of, slug, to_label
 from data.catalogue import condition_named, condition_names, crop_named, crop_names, spelling
 from data.database import transaction
 from data.reviews import Finding, Outcome
@@ -24,10 +24,14 @@ OTHER_FINDINGS = {
 }
 
 
-class NoSuchLabelError(LeafwiseError):
-    def __init__(self, suggestions: list[Finding]) -> None:
-        advice = f" Did you mean {' or '.join(map(str, suggestions))}?" if suggestions else ""
-        super().__init__(f"That is no label, so nothing is recorded.{advice}")
+Reading = tuple[Finding, str | None]  # and its note
+
+
+class UnclearLabelError(LeafwiseError):
+    def __init__(self, suggestions: list[Reading]) -> None:
+        options = " or ".join(str(finding) for finding, _ in suggestions)
+        advice = f" Did you mean {options}?" if options else ""
+        super().__init__(f"That is not clearly a label, so nothing is recorded.{advice}")
         self.suggestions = suggestions
 
 
@@ -46,17 +50,21 @@ def all_labels(db: Database) -> dict[str, int]:
     return dict(db.execute("SELECT label, id FROM labels ORDER BY label").fetchall())
 
 
-def parse_finding(text: str, labels: Iterable[str]) -> tuple[Finding, str | None]:
+def parse_finding(text: str, labels: Collection[str], likely: Collection[str] = ()) -> Reading:
     """Split `Tomato late blight spreading fast` into the longest label that it begins with, and
-    the note. Raises `NoSuchLabelError`; a near miss is never taken for a match."""
+    the note. A near miss is never taken for a match: it raises `UnclearLabelError`, whose
+    suggestions favour the crops of the `likely` labels."""
     spellings = _spellings(labels)
     beginnings: dict[str, int] = {}
     for word in list(re.finditer(r"[^\s,;]+", text))[:MAX_WORDS]:
         beginnings.setdefault(spelling(text[: word.end()]), word.end())
     for typed, end in reversed(beginnings.items()):
-        if typed in spellings:
-            return spellings[typed], text[end:].lstrip(" \n,;:-–—").strip() or None
-    raise NoSuchLabelError(_suggest(list(beginnings), spellings))
+        if (finding := spellings.get(typed)) and not _runs_into_a_crop(text[:end], finding):
+            if rivals := _rivals(finding, text[end:], labels):
+                raise UnclearLabelError([(finding, _note(text[end:])), *rivals])
+            return finding, _note(text[end:])
+    guesses = _suggest(beginnings, spellings, {crop_of(label) for label in likely})
+    raise UnclearLabelError([(finding, _note(text[end:])) for finding, end in guesses])
 
 
 def create_label(db: Database, text: str, *, despite_likeness: bool = False) -> str:
@@ -106,13 +114,49 @@ def _spellings_of(label: str) -> set[str]:
     return {text for a in crops for b in conditions for text in (a + b, b + a)}
 
 
-def _suggest(beginnings: list[str], spellings: dict[str, Finding]) -> list[Finding]:
-    likeness: dict[Finding, float] = {}
-    for typed in beginnings:
+def _note(rest: str) -> str | None:
+    return rest.lstrip(" \n,;:-–—").strip() or None
+
+
+def _runs_into_a_crop(typed: str, finding: Finding) -> bool:
+    """In `late blight, potato nearby has it too`, the crop begins the note."""
+    head, *tail = re.split(r"[,;.(\n]", typed, maxsplit=1)
+    return bool(
+        tail
+        and finding.label
+        and spelling(head) != spelling(typed)
+        and spelling(head) in _spellings_of(condition_of(finding.label))
+    )
+
+
+def _rivals(finding: Finding, rest: str, labels: Collection[str]) -> list[Reading]:
+    """Other readings, where a note of one word may be the label's last: `strawberry leaf spot,
+    angular`, or `healthy cherry tomato`."""
+    if finding.label is None or len(rest.split()) != 1:
+        return []
+    crop, condition, word = crop_of(finding.label), condition_of(finding.label), slug(rest)
+    return [
+        (Finding(Outcome.LABEL, label), None)
+        for label in labels
+        if label != finding.label
+        and label in (f"{crop}/{word}-{condition}", f"{crop_named(word)}/{condition}")
+    ]
+
+
+def _suggest(
+    beginnings: dict[str, int], spellings: dict[str, Finding], crops: set[str | None]
+) -> list[tuple[Finding, int]]:
+    """The nearest findings, each with the end of the words that resemble it."""
+    found: list[tuple[float, int, Finding]] = []
+    for typed, end in beginnings.items():
         for close in difflib.get_close_matches(typed, spellings, 12, SUGGESTED_FROM):
-            ratio = difflib.SequenceMatcher(None, typed, close).ratio()
-            likeness[spellings[close]] = max(ratio, likeness.get(spellings[close], 0))
-        for finding in spellings.values():  # a condition without its crop
+            found.append(
+                (difflib.SequenceMatcher(None, typed, close).ratio(), end, spellings[close])
+            )
+        for finding in set(spellings.values()):  # a condition without its crop
             if finding.label and typed in _spellings_of(condition_of(finding.label)):
-                likeness[finding] = max(0.8, likeness.get(finding, 0))
-    return sorted(likeness, key=lambda finding: (-likeness[finding], str(finding)))[:SUGGESTIONS]
+                found.append((1.1 if crop_of(finding.label) in crops else 0.8, end, finding))
+    ends: dict[Finding, int] = {}
+    for _, end, finding in sorted(found, key=lambda guess: (-guess[0], -guess[1], str(guess[2]))):
+        ends.setdefault(finding, end)
+    return list(ends.items())[:SUGGESTIONS]

@@ -48,12 +48,15 @@ class People:
         """Their names by id. An admin may review, but counts only when registered as an expert."""
         return dict(self.db.execute("SELECT id, name FROM people WHERE expert").fetchall())
 
-    def add_expert(self, user: int, name: str | None = None) -> None:
+    def add_expert(self, user: int) -> None:
         if user in PLACEHOLDERS:
             raise LeafwiseError("Telegram shares that id among anonymous senders; it gets no role.")
         self._set(user, "expert", True)
         self._set(user, "blocked", False)
-        self.db.execute("UPDATE people SET name = coalesce(?, name) WHERE id = ?", (name, user))
+
+    def name_expert(self, user: int | None, name: str) -> None:
+        """For an admin's list. Nobody else's name is kept."""
+        self.db.execute("UPDATE people SET name = ? WHERE id = ? AND expert", (name, user))
 
     def remove_expert(self, user: int) -> None:
         if user not in self.experts():
@@ -88,7 +91,7 @@ class People:
     def members_only(self) -> bool:
         return bool(scalar(self.db, "SELECT 1 FROM invitations WHERE grants = 'member'"))
 
-    def accept(self, code: str, user: int, name: str) -> Flag | None:
+    def accept(self, code: str, user: int) -> Flag | None:
         """What the code has made the user, or None if it is wrong, used or expired."""
         self.db.execute("DELETE FROM invitations WHERE expires_at < ?", (time.time(),))
         grants: Flag | None = scalar(
@@ -98,7 +101,7 @@ class People:
             self._set(user, "member", True)
         elif grants == "expert":
             self.db.execute("DELETE FROM invitations WHERE code_hash = ?", (_hashed(code),))
-            self.add_expert(user, name)
+            self.add_expert(user)
         return grants
 
     def _invite(self, grants: Flag, expires_at: float | None) -> str:

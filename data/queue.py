@@ -46,9 +46,15 @@ def priority_of(case: Case) -> Priority | None:
     return Priority.DOUBT
 
 
-def admit(db: Database, exam: Examination, origin: Origin | None, caption: str | None) -> Case:
+def admit(
+    db: Database,
+    exam: Examination,
+    origin: Origin | None,
+    caption: str | None,
+    album: str | None = None,
+) -> Case:
     """Store a new case, and queue it if it is of use to review."""
-    case = get_case(db, add_case(db, exam, origin, caption))
+    case = get_case(db, add_case(db, exam, origin, caption, album))
     place(db, case, priority_of(case))
     return case
 
@@ -90,18 +96,23 @@ def pause(db: Database, case: Case) -> None:
     )
 
 
-def awaiting_answer(db: Database, sender: Origin) -> int | None:
-    """The case on which this farmer was last asked something that they have not answered."""
-    number: int | None = scalar(
+def in_conversation(db: Database, sender: Origin) -> list[int]:
+    """This farmer's cases on which they or an expert lately began to wait, the latest first."""
+    rows = select(
         db,
-        """SELECT case_id FROM queue CROSS JOIN cases ON cases.id = case_id
-        WHERE paused_until > 0 AND paused_until > ? AND chat_id = ? AND user_id = ?
-        ORDER BY paused_until DESC""",
+        """SELECT case_id, max(paused_until, coalesce(asked_at + ?1, 0)) AS until
+        FROM queue CROSS JOIN cases ON cases.id = case_id
+        WHERE priority = 0 AND until > ?2 AND chat_id = ?3 AND user_id = ?4 ORDER BY until DESC""",
+        PAUSE,
         time.time(),
         sender.chat_id,
         sender.user_id,
     )
-    return number
+    return [row["case_id"] for row in rows]
+
+
+def is_urgent(db: Database, case: Case) -> bool:
+    return bool(scalar(db, "SELECT priority = 0 FROM queue WHERE case_id = ?", case.id))
 
 
 def asked_at(db: Database, case: Case) -> float | None:
@@ -145,8 +156,8 @@ def holds(db: Database, expert: int, case: Case) -> bool:
     return bool(scalar(db, "SELECT expert_id = ? FROM queue WHERE case_id = ?", expert, case.id))
 
 
-def held_by_another(db: Database, expert: int, case: Case) -> bool:
-    sql = "SELECT expert_id != ? AND claimed_until > ? FROM queue WHERE case_id = ?"
+def held_by_another(db: Database, expert: int | None, case: Case) -> bool:
+    sql = "SELECT expert_id IS NOT ? AND claimed_until > ? FROM queue WHERE case_id = ?"
     return bool(scalar(db, sql, expert, time.time(), case.id))
 
 

@@ -114,7 +114,7 @@ def undo(db: Database, review: Review, reviewer: Reviewer) -> Case:
         case = get_case(db, review.case_id)
         if case.review_id == review.id:
             earlier = _newest(db, "case_id = ?", case.id)
-            _let_stand(db, case, earlier, replaces=True)
+            _let_stand(db, case, earlier, replaces=not earlier or earlier.finding != review.finding)
             if earlier is None:
                 priority = queue.priority_of(case)
                 queue.place(db, case, queue.Priority.DOUBT if priority is None else priority)
@@ -123,6 +123,10 @@ def undo(db: Database, review: Review, reviewer: Reviewer) -> Case:
 
 def standing(db: Database, case: Case) -> Review | None:
     return get_review(db, case.review_id) if case.review_id else None
+
+
+def wants_photo(review: Review | None) -> bool:
+    return review is not None and review.finding == Finding(Outcome.BAD_PHOTO)
 
 
 def get_review(db: Database, review_id: int) -> Review | None:
@@ -134,6 +138,11 @@ def last_by(db: Database, reviewer_id: int, case: Case | None = None) -> Review 
     if case:
         return _newest(db, "case_id = ? AND +reviewer_id = ?", case.id, reviewer_id)
     return _newest(db, "reviewer_id = ?", reviewer_id)
+
+
+def just_undid(db: Database, reviewer_id: int) -> bool:
+    sql = "SELECT undoes FROM reviews WHERE reviewer_id = ? ORDER BY id DESC LIMIT 1"
+    return bool(scalar(db, sql, reviewer_id))
 
 
 def history(db: Database, case: Case) -> list[Review]:
@@ -164,7 +173,15 @@ def usual_wait(db: Database) -> float | None:
 def _let_stand(db: Database, case: Case, review: Review | None, replaces: bool) -> None:
     review_id, finding = (review.id, review.finding) if review else (None, None)
     outcome, label = (finding.outcome, finding.label) if finding else (None, None)
-    update(db, "cases", case.id, review_id=review_id, finding=outcome, finding_label=label)
+    update(
+        db,
+        "cases",
+        case.id,
+        review_id=review_id,
+        reviewed_at=review and review.created_at,
+        finding=outcome,
+        finding_label=label,
+    )
     if case.origin:
         insert(db, "untold", case_id=case.id, review_id=review_id, replaces=replaces)
 

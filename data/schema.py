@@ -25,6 +25,7 @@ def m001_cases_and_mail(db: Database) -> None:
             thread_id INTEGER,
             message_id INTEGER,
             caption TEXT,
+            album TEXT,  -- Telegram's media group
             photo TEXT,  -- relative to the home; null when the file gave no picture
             verdict TEXT NOT NULL CHECK (verdict IN ('diagnosis', 'unknown', 'error')),
             label TEXT,
@@ -35,6 +36,7 @@ def m001_cases_and_mail(db: Database) -> None:
             model TEXT NOT NULL,
             model_checksum TEXT NOT NULL
         )""",
+        "CREATE INDEX cases_by_album ON cases (album) WHERE album IS NOT NULL",
         """CREATE TABLE inbox (
             id INTEGER PRIMARY KEY,
             update_id INTEGER NOT NULL UNIQUE,
@@ -139,7 +141,6 @@ def m002_review(db: Database) -> None:
         )""",
         "CREATE INDEX queue_order ON queue (priority, since, paused_until)",
         "CREATE INDEX queue_reminders ON queue (remind_at) WHERE remind_at IS NOT NULL",
-        "CREATE INDEX queue_paused ON queue (paused_until) WHERE paused_until > 0",
         """CREATE TABLE skips (
             case_id INTEGER NOT NULL REFERENCES queue ON DELETE CASCADE,
             expert_id INTEGER NOT NULL,
@@ -151,12 +152,13 @@ def m002_review(db: Database) -> None:
         "ALTER TABLE cases ADD COLUMN asked INTEGER NOT NULL DEFAULT 0",
         # The review that stands, copied here so that statistics need no join.
         "ALTER TABLE cases ADD COLUMN review_id INTEGER",
+        "ALTER TABLE cases ADD COLUMN reviewed_at REAL",
         "ALTER TABLE cases ADD COLUMN finding TEXT",
         "ALTER TABLE cases ADD COLUMN finding_label TEXT",
         "CREATE INDEX cases_by_time ON cases (created_at, verdict)",
         "CREATE INDEX cases_by_sender ON cases (user_id)",
         "CREATE INDEX cases_unchecked ON cases (id) WHERE spot_check AND finding IS NULL",
         """CREATE INDEX cases_judged
-            ON cases (label, finding_label, finding, created_at, spot_check)
+            ON cases (label, finding_label, finding, reviewed_at, spot_check)
             WHERE label IS NOT NULL AND finding IS NOT NULL""",
     )

@@ -29,7 +29,7 @@ class Stats:
     total: int  # ever; the rest, but for the backlog, is of `days` alone
     days: list[Day]
     backlog: queue.Backlog
-    agreement: Share  # on all reviewed diagnoses, which lean to the doubtful and the disputed
+    agreement: Share  # on all diagnoses reviewed, which lean to the doubtful and the disputed
     spot_checks: Share  # the same on the random sample: an estimate of real accuracy
     confusions: list[tuple[str, str | None, int]]  # said, found (None: not a plant), cases
 
@@ -45,19 +45,19 @@ class Stats:
 
 def gather(db: Database, days: int) -> Stats:
     start = (time.time() // DAY - days + 1) * DAY
-    # A disputed spot check is reviewed early. Counting only up to the oldest one that still
-    # waits keeps those from dragging the estimate down.
+    # A disputed spot check is reviewed early. Counting only up to the oldest one that no expert
+    # has been offered yet keeps those from dragging the estimate down.
     complete_below = scalar(
         db,
-        """SELECT id FROM cases INDEXED BY cases_unchecked WHERE spot_check AND finding IS NULL
-        AND created_at >= ? AND id IN (SELECT case_id FROM queue) ORDER BY id""",
-        start,
+        """SELECT id FROM cases INDEXED BY cases_unchecked CROSS JOIN queue ON case_id = id
+        WHERE spot_check AND finding IS NULL AND paused_until = 0
+        AND NOT EXISTS (SELECT 1 FROM skips WHERE skips.case_id = id) ORDER BY id""",
     )
     pairs = db.execute(
         """SELECT label, finding_label, count(*), sum(spot_check AND id < ?)
         FROM cases INDEXED BY cases_judged
         WHERE label IS NOT NULL AND finding IS NOT NULL AND +finding IN ('label', 'not-a-plant')
-        AND created_at >= ? GROUP BY label, finding_label""",
+        AND reviewed_at >= ? GROUP BY label, finding_label""",
         (complete_below or MAX_NUMBER, start),
     ).fetchall()
     agreed = [pair for pair in pairs if pair[0] == pair[1]]

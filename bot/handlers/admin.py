@@ -22,7 +22,7 @@ def add_expert(turn: Turn) -> None:
     user, people = _user_id(turn, "/addexpert"), turn.clinic.people
     if user in people.experts():
         raise LeafwiseError(f"{user} is an expert already.")
-    people.add_expert(user, turn.name if user == turn.user else None)
+    people.add_expert(user)
     turn.clinic.outbox.say(Origin(user), NEW_EXPERT)
     turn.reply(f"{user} is now an expert. I can write to them once they have pressed Start here.")
 

@@ -1,13 +1,10 @@
 """An expert's steps, whether a command or a button takes them."""
 
-import io
-
-from PIL import Image
-
 from bot.clinic import Turn
+from bot.handlers.feedback import expedite
 from bot.handlers.keyboards import card_buttons
 from bot.texts import cards, findings, verbatim
-from bot.transport.outbox import Buttons, keyboard
+from bot.transport.outbox import REPLY_BOX, Buttons, keyboard
 from core.errors import LeafwiseError
 from data import queue, reviews
 from data.cases import Case
@@ -42,14 +39,13 @@ def show(turn: Turn, case: Case) -> None:
 def ask(turn: Turn, case: Case, question: str) -> None:
     if case.origin is None:
         raise LeafwiseError(f"Case {case.id} came through the HTTP API, so there is nobody to ask.")
-    if case.photo is None or turn.clinic.people.role_of(case.origin.user_id) < Role.FARMER:
+    if case.photo is None or turn.clinic.people.role_of(case.origin.user_id) is Role.BLOCKED:
         raise LeafwiseError(f"The sender of case {case.id} cannot add to it.")
     if len(question) > reviews.MAX_NOTE:
         raise LeafwiseError(f"A question may have {reviews.MAX_NOTE} characters at most.")
     add_followup(turn.db, case, Followup("question", turn.user, question))
     queue.pause(turn.db, case)
-    reply_box = {"force_reply": True, "selective": True}
-    turn.clinic.outbox.say(case.origin, findings.question(case.id, question), reply_box, case.id)
+    turn.clinic.outbox.say(case.origin, findings.question(case.id, question), REPLY_BOX, case.id)
 
 
 def undo(turn: Turn, review: Review | None) -> Case:
@@ -58,6 +54,8 @@ def undo(turn: Turn, review: Review | None) -> Case:
         raise LeafwiseError("There is no review of yours to undo. /correct replaces another's.")
     case = reviews.undo(turn.db, review, turn.reviewer)
     if not case.review_id:
+        if queue.is_urgent(turn.db, case):  # the farmer waits again
+            expedite(turn, case)
         queue.claim(turn.db, case.id, turn.user)
     return case
 
@@ -70,13 +68,7 @@ def _send(
     if path is None or not path.exists():
         outbox.say(turn.chat, text + ("\nIts file is missing." if path else ""), markup, case.id)
         return
-    content = path.read_bytes()
-    kind = "voice" if path.suffix == ".ogg" else _picture_kind(content)
-    outbox.show(turn.chat, kind, (f"case-{case.id}{path.suffix}", content), text, markup, case.id)
-
-
-def _picture_kind(jpeg: bytes) -> str:
-    """Telegram takes a very long or very large picture only as a document."""
-    size = Image.open(io.BytesIO(jpeg)).size
-    fits = sum(size) <= 10_000 and max(size) <= 20 * min(size) and len(jpeg) <= 10_000_000
-    return "photo" if fits else "document"
+    kind = "voice" if path.suffix == ".ogg" else "photo"
+    outbox.show(
+        turn.chat, kind, (f"case-{case.id}{path.suffix}", path.read_bytes()), text, markup, case.id
+    )

@@ -13,7 +13,8 @@ def right(turn: Turn, number: int) -> None:
     own_case(turn, number)
     update(turn.db, "cases", number, feedback="right")
     case = get_case(turn.db, number)
-    if not case.review_id and not followups_of(turn.db, case):  # no expert has it in hand
+    in_hand = queue.held_by_another(turn.db, None, case) or followups_of(turn.db, case)
+    if not case.review_id and not in_hand:
         queue.place(turn.db, case, queue.priority_of(case))
     turn.toast = "Thank you."
 
@@ -52,7 +53,7 @@ def _call_expert(turn: Turn, number: int, opening: str, **change: object) -> Non
     case = own_case(turn, number)
     update(turn.db, "cases", number, **change)
     if case.review_id:
-        turn.toast = "An expert has already answered: see their reply to your photo."
+        turn.toast = "An expert has already answered. To ask more, reply to their message."
     elif queue.asked_at(turn.db, case):
         turn.toast = "This case is already in the review queue."
     elif case.origin:

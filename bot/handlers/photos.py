@@ -55,12 +55,12 @@ def give_up(turn: Turn, message: Message, cause: str) -> None:
 
 
 def _answer(turn: Turn, message: Message, exam: Examination) -> None:
-    case = queue.admit(turn.db, exam, turn.origin, message.caption)
+    case = queue.admit(turn.db, exam, turn.origin, message.caption, message.media_group_id)
     buttons = [
         [("Right", f"right:{case.id}"), ("Wrong", f"wrong:{case.id}")],
         [("Ask an expert", f"expert:{case.id}")],
     ]
-    if asked := queue.awaiting_answer(turn.db, turn.origin):
+    if asked := followups.wanting_a_photo(turn):
         buttons.append([(f"This is the photo for case {asked}", f"attach:{case.id}:{asked}")])
     markup = None if exam.verdict.kind is Kind.ERROR else keyboard(buttons)
     turn.reply(answers.answer(case.id, exam.verdict, turn.clinic.model), markup, case.id)

@@ -1,15 +1,17 @@
 """An expert's commands on cases."""
 
+import contextlib
 import re
 
 from bot.clinic import Turn
 from bot.handlers import desk
-from bot.texts import cards, findings, quote
+from bot.texts import cards, findings, quote, verbatim
+from bot.transport.outbox import keyboard
 from core.errors import LeafwiseError
 from core.verdict import Reason
 from data import queue, reviews
 from data.cases import Case, get_case
-from data.labels import NoSuchLabelError, all_labels, parse_finding
+from data.labels import UnclearLabelError, all_labels, parse_finding
 from data.reviews import Finding, Outcome
 
 NUMBERED = re.compile(r"(?:case\s*)?[#№]?(\d{1,30})(?:[\s:,.]+(.*))?", re.DOTALL | re.IGNORECASE)
@@ -38,15 +40,17 @@ def correct(turn: Turn) -> None:
     case, text = named_case(turn, "/correct CASE LABEL [note]")
     if not text:
         raise LeafwiseError(f"Add the label, as in /correct {case.id} tomato late blight")
+    likely = [candidate.label for candidate in case.verdict.candidates[:1]]
     try:
-        finding, note = parse_finding(text, all_labels(turn.db))
-    except NoSuchLabelError as error:
+        finding, note = parse_finding(text, all_labels(turn.db), likely)
+    except UnclearLabelError as error:
         options = "".join(
-            f"\n<code>/correct {case.id} {quote(str(s))}</code>" for s in error.suggestions
+            "\n" + verbatim(f"/correct {case.id} {guess} {rest or ''}".strip(), 1200)
+            for guess, rest in error.suggestions
         )
         advice = f" Did you mean one of these? Tap to copy.{options}" if options else ""
         turn.reply(
-            f"I know no such label, so I recorded nothing.{advice}\n"
+            f"I am not sure of that label, so I recorded nothing.{advice}\n"
             "/labels lists them all, and /newlabel adds one.",
             case=case.id,
         )
@@ -64,6 +68,13 @@ def confirm(turn: Turn) -> None:
         raise LeafwiseError(
             f"Case {case.id} has no diagnosis to confirm. Use /correct {case.id} LABEL"
         )
+    if re.fullmatch(r"[\d\s,#]+", note):
+        raise LeafwiseError("Confirm one case at a time. I recorded nothing.")
+    with contextlib.suppress(UnclearLabelError):  # then it is only a note
+        if (named := parse_finding(note, all_labels(turn.db))[0]) != finding:
+            raise LeafwiseError(
+                f"The bot said {finding}, so I recorded nothing. For {named}, use /correct."
+            )
     _record(turn, case, finding, note or None)
 
 
@@ -89,6 +100,10 @@ def undo(turn: Turn) -> None:
         target = reviews.last_by(turn.db, turn.user, case) or reviews.standing(turn.db, case)
     else:
         target = reviews.last_by(turn.db, turn.user)
+        if target and reviews.just_undid(turn.db, turn.user):  # a double tap, as like as not
+            raise LeafwiseError(
+                f"You have just undone one. For the next, send /undo {target.case_id}"
+            )
     case = desk.undo(turn, target)
     turn.reply(f"Undone. Case {case.id} now stands like this:", case=case.id)
     desk.show(turn, case)
@@ -96,11 +111,9 @@ def undo(turn: Turn) -> None:
 
 def _record(turn: Turn, case: Case, finding: Finding, note: str | None) -> None:
     from_queue = queue.holds(turn.db, turn.user, case)
-    reviews.record(turn.db, case.id, turn.reviewer, finding, note)
+    made = reviews.record(turn.db, case.id, turn.reviewer, finding, note)
     noted = f"\nNote: {quote(note, 300)}" if note else ""
-    text = (
-        f"Case {case.id}: <b>{quote(cards.finding_name(finding))}</b>{noted}\n/undo takes it back."
-    )
-    turn.reply(text, case=case.id)
+    text = f"Case {case.id}: <b>{quote(cards.finding_name(finding))}</b>{noted}"
+    turn.reply(text, keyboard([[("Undo", f"undo:{made.id}")]]), case.id)
     if from_queue:
         desk.show_next(turn)

@@ -16,7 +16,7 @@ def start(turn: Turn) -> None:
     """An invitation link opens the chat with `/start CODE`."""
     clinic = turn.clinic
     if turn.args and turn.private:
-        granted = clinic.people.accept(turn.args, turn.user, turn.name)
+        granted = clinic.people.accept(turn.args, turn.user)
         if granted == "expert":
             turn.reply(NEW_EXPERT)
             for admin in clinic.policy.admins - {turn.user}:

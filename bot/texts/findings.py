@@ -7,7 +7,7 @@ ANOTHER_PHOTO = "Please send another photo: closer, sharp, and of the underside 
 ELSEWHERE = "If it is urgent, contact your local extension service."
 OUTCOMES = {
     Outcome.NOT_A_PLANT: "They see no plant in it.",
-    Outcome.BAD_PHOTO: "They can't judge from this photo. Please send a closer, sharper one.",
+    Outcome.BAD_PHOTO: "They can't judge from this photo. Reply here with a closer, sharper one.",
     Outcome.CANT_TELL: "They can't tell from a photo. Show the plant to your extension service.",
 }
 
@@ -48,7 +48,7 @@ def wait(has_experts: bool, usual: float | None, promised: float) -> str:
 
 
 def overdue(case: int) -> str:
-    return f"Sorry: no expert has answered on case {case} yet. It is still queued. {ELSEWHERE}"
+    return f"Sorry: no expert has answered you on case {case} yet. It still waits. {ELSEWHERE}"
 
 
 def question(case: int, text: str) -> str:

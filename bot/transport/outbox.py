@@ -1,7 +1,9 @@
 """Messages, kept until Telegram takes them. Each chat gets its own in order."""
 
+import asyncio
 import json
 import logging
+import sqlite3
 import time
 from collections.abc import Sequence
 from typing import Any
@@ -11,15 +13,17 @@ from telegram import Bot, InputFile
 from telegram.error import BadRequest, ChatMigrated, Forbidden, TelegramError
 
 from bot.transport.client import backoff
-from bot.transport.lanes import Lanes
+from bot.transport.lanes import REST, Lanes
 from bot.transport.pacing import Pacer
-from data.cases import Origin
+from data.cases import Origin, move_chat
 from data.database import Row, insert, scalar, select, transaction, update
 
 log = logging.getLogger(__name__)
 
 WIDTH = 100  # chats at once; most of them are only waiting for their turn
 MAX_DELAYS = 1440  # a day of failures, after which a message stops holding up its chat
+
+REPLY_BOX = {"force_reply": True, "selective": True}  # makes the next message a reply
 
 Buttons = Sequence[Sequence[tuple[str, str]]]  # rows of (text, callback data)
 
@@ -102,26 +106,50 @@ class Outbox:
         try:
             result = await self._bot.do_api_request(row["method"], parameters)
         except ChatMigrated as moved:
-            with transaction(self._db):
-                # Its messages are numbered anew, so a reply would quote the wrong one.
-                self._db.execute(
-                    """UPDATE outbox SET chat_id = ?,
-                    parameters = json_remove(parameters, '$.reply_parameters') WHERE chat_id = ?""",
-                    (moved.new_chat_id, row["chat_id"]),
-                )
+            self._follow(row["chat_id"], moved.new_chat_id)
         except TelegramError as error:
             self._failed(row, error)
         else:
-            with transaction(self._db):
-                self._remove(row)
-                if row["case_id"] and isinstance(result, dict):
-                    self._db.execute(
-                        "INSERT OR REPLACE INTO case_messages VALUES (?, ?, ?)",
-                        (row["chat_id"], result["message_id"], row["case_id"]),
-                    )
+            await self._sent(row, result)
+
+    async def _sent(self, row: Row, result: Any) -> None:
+        """Holds the chat's lane until it is recorded, or a full disk would repeat the message."""
+        while True:
+            try:
+                with transaction(self._db):
+                    self._remove(row)
+                    if row["case_id"] and isinstance(result, dict):
+                        self._db.execute(
+                            "INSERT OR REPLACE INTO case_messages VALUES (?, ?, ?)",
+                            (row["chat_id"], result["message_id"], row["case_id"]),
+                        )
+                return
+            except sqlite3.OperationalError as error:
+                log.warning("Cannot record a sent message (%s). Trying again.", error)
+                await asyncio.sleep(REST)
+
+    def _follow(self, old: int, new: int) -> None:
+        with transaction(self._db):
+            move_chat(self._db, old, new)
+            self._db.execute(
+                """UPDATE outbox SET chat_id = ?,
+                parameters = json_remove(parameters, '$.reply_parameters') WHERE chat_id = ?""",
+                (new, old),
+            )
 
     def _failed(self, row: Row, error: TelegramError) -> None:
-        if isinstance(error, BadRequest | Forbidden) or row["delays"] >= MAX_DELAYS:
+        parameters = json.loads(row["parameters"])
+        if isinstance(error, BadRequest) and "upload" in parameters:
+            # Such as a voice message to someone who allows none. Its words and buttons still go.
+            log.warning("Telegram refused %s (%s). Sending it more plainly.", row["method"], error)
+            kind, name = parameters.pop("upload")
+            if kind == "document":
+                method = "sendMessage"
+                parameters["text"] = parameters.pop("caption") + "\nTelegram refused the file."
+            else:
+                method, parameters["upload"] = "sendDocument", ["document", name]
+            update(self._db, "outbox", row["id"], method=method, parameters=json.dumps(parameters))
+        elif isinstance(error, BadRequest | Forbidden) or row["delays"] >= MAX_DELAYS:
             if "not modified" not in error.message:
                 log.warning("Telegram refused %s for good: %s", row["method"], error)
             self._remove(row)

@@ -3,7 +3,7 @@
 import json
 import os
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Exit, Option, echo
 
@@ -18,6 +18,9 @@ def diagnose(
     photos: Annotated[list[str], Argument(metavar="PHOTO_OR_FOLDER...")],
     as_json: JsonOption = False,
     crop: Annotated[str | None, Option(help="The crop, if you know it.")] = None,
+    engine: Annotated[
+        Literal["eager"], Option(help="PyTorch in float32: the only engine.")
+    ] = "eager",
     device: DeviceOption = None,
     model: ModelOption = None,
 ) -> None:

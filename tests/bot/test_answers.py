@@ -124,6 +124,8 @@ async def test_in_a_group_it_answers_only_when_addressed(bot, telegram):
     assert reply.text.startswith("Tomato")
     assert [p["message_thread_id"] for m, p, _ in telegram.calls if m == "sendMessage"] == [7]
     assert (await member.send_photo(reply_to=reply)).text.endswith("Case 2")
+    await member.send_photo(caption=f"@{BOT['username']}", media_group_id="3")
+    assert (await member.send_photo(media_group_id="3")).text.endswith("Case 4")
 
 
 async def test_inference_does_not_hold_up_other_chats(bot, farmer, monkeypatch):

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bot.texts import answers
-from bot.transport import inbox, pacing
+from bot.transport import inbox, outbox, pacing
 from bot.transport.pacing import chat_rate, overall_rate
 from core.errors import LeafwiseError
 from tests.support import spec
@@ -109,8 +109,22 @@ async def test_an_answer_follows_a_group_that_moved(bot, telegram):
     telegram.failures["sendMessage"] = [
         ApiError(400, "Bad Request: upgraded", migrate_to_chat_id=-1009)
     ]
-    await bot.person(5, -9).say("/help")
-    assert len(telegram.sent[-1009]) == 1
+    await bot.person(5, -9).send_photo(caption="@leafwise_test_bot")
+    assert len(telegram.sent[-1009]) == 1 and bot.rows("cases")[0]["chat_id"] == -1009
+
+
+async def test_a_sent_message_is_not_repeated_while_the_disk_is_full(farmer, monkeypatch):
+    remove, failures = outbox.Outbox._remove, [sqlite3.OperationalError("disk is full")] * 3
+
+    def flaky(self, row):
+        if row["method"] == "sendMessage" and failures:
+            raise failures.pop()
+        remove(self, row)
+
+    monkeypatch.setattr(outbox.Outbox, "_remove", flaky)
+    monkeypatch.setattr(outbox, "REST", 0)
+    await farmer.send_photo()
+    assert len(farmer.inbox) == 1 and not failures
 
 
 async def test_a_photo_that_telegram_never_serves_is_a_case_and_its_sender_is_told(bot, farmer):

@@ -123,3 +123,38 @@ async def test_a_finding_from_another_process_reaches_the_farmer(bot, farmer):
     reviews.record(bot.db, 1, Reviewer(None, "operator"), Finding(Outcome.LABEL, "rice/brown-spot"))
     await bot.settle()
     assert "Rice: brown spot" in farmer.last.text
+
+
+async def test_the_exchange_stays_open_after_the_first_answer(bot, farmer, admin, expert):
+    await farmer.send_photo(ODD)
+    await expert.say("/ask 1")
+    await farmer.say("one moment")
+    assert "This is the photo for case 1" in (await farmer.send_photo()).buttons
+    await admin.say("/members on")
+    assert (await farmer.say("it began after the rain")).text.startswith("Added to case 1")
+
+
+async def test_a_bad_photo_can_be_replaced(bot, farmer, expert):
+    await farmer.send_photo(ODD)
+    await expert.say("/correct 1 bad photo")
+    assert farmer.last.markup["force_reply"]
+    assert (await farmer.send_photo(reply_to=farmer.last)).text.startswith("Added to case 1")
+    assert (await expert.say("/review")).text.startswith("Case 1,")
+
+
+async def test_thanks_reopen_nothing_but_a_question_can(bot, farmer, expert):
+    await farmer.send_photo()
+    await expert.say("/confirm 1")
+    noted = await farmer.say("Thanks! What do I do?", reply_to=farmer.last)
+    assert bot.rows("queue") == []
+    await farmer.press(noted, "Ask an expert")
+    await expert.say("/review")
+    assert "What do I do?" in expert.inbox[-2].text
+    await expert.say("/confirm 1 Remove the leaves")
+    assert "seen it already" in await farmer.press(noted, "Ask an expert")
+
+
+async def test_after_an_undo_the_farmer_is_waited_for_again(bot, farmer, expert):
+    await farmer.press(await farmer.send_photo(), "Wrong")
+    await expert.press(await expert.say("/confirm 1"), "Undo")
+    assert bot.rows("queue")[0]["remind_at"] is not None

@@ -6,6 +6,7 @@ import io
 from data import cases
 from data.labels import register_labels
 from tests.support.pictures import GREY, UNFAMILIAR, jpeg
+from tests.support.telegram import ApiError
 
 ODD = jpeg(UNFAMILIAR)
 
@@ -220,3 +221,35 @@ async def test_stats_and_export(farmer, expert):
         "",
     ]
     assert rows[0]["caption"] == "'=1+1" and str(farmer.id) not in sheet
+
+
+async def test_a_doubled_undo_takes_back_one_review(bot, farmer, expert):
+    for number in (1, 2):
+        await farmer.send_photo()
+        await expert.say(f"/confirm {number}")
+    await expert.say("/undo")
+    assert "/undo 1" in (await expert.say("/undo")).text
+    assert [case["finding"] for case in bot.rows("cases")] == ["label", None]
+
+
+async def test_what_may_not_be_a_note_records_nothing(bot, farmer, expert):
+    await farmer.send_photo()
+    for text, words in (
+        ("/confirm 1 tomato healthy", "use /correct"),
+        ("/confirm 1, 2", "one case at a time"),
+        (
+            "/correct 1 late blight, potato nearby has it",
+            "1 tomato/late-blight potato nearby has it",
+        ),
+        ("/correct 1 tomato lat blight cut it", "1 tomato/late-blight cut it"),
+    ):
+        assert words in (await expert.say(text)).text
+    assert bot.rows("reviews") == []
+
+
+async def test_a_card_arrives_even_when_its_file_is_refused(farmer, expert, telegram):
+    await farmer.send_photo(ODD)
+    for method in ("sendPhoto", "sendDocument"):
+        telegram.failures[method] = [ApiError(400, "Bad Request: IMAGE_PROCESS_FAILED")]
+    card = await expert.say("/review")
+    assert "refused the file" in card.text and "Skip" in card.buttons

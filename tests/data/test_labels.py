@@ -7,7 +7,7 @@ from data.catalogue import condition_names, crop_names, readable
 from data.database import open_database
 from data.labels import (
     LikelyTypoError,
-    NoSuchLabelError,
+    UnclearLabelError,
     all_labels,
     create_label,
     parse_finding,
@@ -65,9 +65,16 @@ def test_any_name_in_any_case_finds_its_label(label, data):
     ],
 )
 def test_a_typo_only_suggests(text, first):
-    with pytest.raises(NoSuchLabelError) as caught:
+    with pytest.raises(UnclearLabelError) as caught:
         parse_finding(text, LABELS)
-    assert caught.value.suggestions[0].label == first
+    assert caught.value.suggestions[0][0].label == first
+
+
+@pytest.mark.parametrize("text", ["strawberry leaf spot (angular)", "late blight potato tomato"])
+def test_a_last_word_that_may_belong_to_the_label_is_not_taken_for_a_note(text):
+    with pytest.raises(UnclearLabelError) as caught:
+        parse_finding(text, LABELS)
+    assert len(caught.value.suggestions) == 2
 
 
 def test_new_labels(home):

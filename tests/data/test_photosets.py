@@ -28,7 +28,8 @@ def test_labels_come_from_folder_names(photo_set, flat):
     "text",
     [
         "folder,label\nTomato leaf,tomato/healthy\nRoya del café,coffee/rust\n",
-        "\ufeffMy labels\r\n\r\nLabel; Folder;\r\nTomato / Healthy;tomato leaf;\r\n;;\r\ncoffee/rust;Roya del café",
+        "\ufeffMy labels\r\n\r\nLabel; Folder;\r\n"
+        "Tomato / Healthy;tomato leaf;\r\n;;\r\ncoffee/rust;Roya del café",
     ],
 )
 def test_labels_csv_as_spreadsheets_save_it(flat, text):

@@ -19,7 +19,8 @@ LEAFWISE = [sys.executable, "-c", "from leafwise.cli import main; main()"]
 
 
 def is_idle(telegram, db):
-    sql = "SELECT 1 FROM inbox WHERE state = 'waiting' UNION SELECT 1 FROM outbox UNION SELECT 1 FROM untold"
+    sql = """SELECT 1 FROM inbox WHERE state = 'waiting'
+        UNION SELECT 1 FROM outbox UNION SELECT 1 FROM untold"""
     return not telegram.unconfirmed and not scalar(db, sql)
 
 

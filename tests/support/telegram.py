@@ -204,9 +204,8 @@ class TelegramServer:
 
     async def _sendPhoto(self, parameters):
         size = Image.open(io.BytesIO(parameters["photo"])).size
-        self._require(
-            sum(size) <= 10000 and max(size) <= 20 * min(size), "PHOTO_INVALID_DIMENSIONS"
-        )
+        if sum(size) > 10000 or max(size) > 20 * min(size):
+            raise ApiError(400, "Bad Request: PHOTO_INVALID_DIMENSIONS")
         return self._send_file("photo", parameters)
 
     async def _sendDocument(self, parameters):
