@@ -11,7 +11,7 @@ from core.ood.calibration import confidence_threshold, fit_temperature
 
 FOLDS = 3
 MIN_GROUP = 50  # validation photos, for a source to set a threshold of its own
-PLANTS_KEPT = 0.99
+PLANTS_KEPT = 0.995  # share of validation photos above the threshold for "not a plant"
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,9 @@ class GateTargets:
     Pooled alone, easy laboratory photos would hide the mistakes on field photos.
     """
 
-    score: str = "max-logit"  # one of core.ood.scores.SCORES
+    score: str = "energy"  # one of core.ood.scores.SCORES
     familiar: float = 0.85  # share of known photos that pass the novelty gate
-    precision: float = 0.92  # share of diagnoses that are right
+    precision: float = 0.90  # share of diagnoses that are right
 
 
 def fit_heads(memory: Memory, classes: int, targets: GateTargets) -> tuple[Heads, Evidence]:

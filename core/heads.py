@@ -38,7 +38,7 @@ class Evidence:
     """The heads' raw outputs, before calibration."""
 
     logits: Floats  # (photos, classes), of both networks together
-    signals: Floats  # (photos, 2), from the ViT: its logit score, its distance to the memory
+    signals: Floats  # (photos, 2): the ViT's logit score, the ConvNeXt's distance to the memory
 
 
 class Scorer:
@@ -46,12 +46,12 @@ class Scorer:
         self, convnext: LinearHead, vit: LinearHead, memory: Embeddings, score: str
     ) -> None:
         self.convnext, self.vit, self.score = convnext, vit, score
-        self._remembered = vit.features(memory.vit)
+        self._remembered = convnext.features(memory.convnext)
 
     def evidence(self, embeddings: Embeddings) -> Evidence:
         vit_logits = self.vit.logits(embeddings.vit)
         logits = (self.convnext.logits(embeddings.convnext) + vit_logits) / 2
-        features = self.vit.features(embeddings.vit)
+        features = self.convnext.features(embeddings.convnext)
         distance = neighbour_distance(features, self._remembered, NEIGHBOURS)
         signals = np.stack([SCORES[self.score](vit_logits), distance], axis=1)
         return Evidence(logits.astype(np.float64), signals)

@@ -11,6 +11,11 @@ from core.linear import Floats, Indices
 Tensors = dict[str, NDArray[Any]]
 
 
+def photo_id(sha256: str) -> int:
+    """The first 64 bits of a file's digest."""
+    return int(sha256[:16], 16)
+
+
 @dataclass(frozen=True)
 class Embeddings:
     """What the encoders make of some photos, a row each."""
@@ -34,6 +39,7 @@ class Memory:
     targets: Indices  # into the model's labels
     sources: Indices  # into the model's sources
     held_out: NDArray[np.bool_]  # validation photos: the encoders never trained on these
+    photo_ids: NDArray[np.uint64]  # so that evaluation can leave these photos out
 
     def pack(self) -> Tensors:
         """A byte a number: each column is cut into 256 steps between its extremes."""
@@ -42,6 +48,7 @@ class Memory:
             "targets": self.targets.astype(np.int32),
             "sources": self.sources.astype(np.int32),
             "held_out": self.held_out,
+            "photo_ids": self.photo_ids,
         }
         for name, values in (("convnext", self.embeddings.convnext), ("vit", self.embeddings.vit)):
             low, step = values.min(axis=0), np.ptp(values, axis=0).clip(1e-6) / 255
@@ -56,4 +63,10 @@ class Memory:
             for name in ("convnext", "vit")
         )
         embeddings = Embeddings(convnext, vit, tensors["plant"])
-        return cls(embeddings, tensors["targets"], tensors["sources"], tensors["held_out"])
+        return cls(
+            embeddings,
+            tensors["targets"],
+            tensors["sources"],
+            tensors["held_out"],
+            tensors["photo_ids"],
+        )

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pillow_heif
 from numpy.typing import NDArray
-from PIL import Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from core.errors import LeafwiseError
 
@@ -21,6 +21,16 @@ MAX_JPEG_PIXELS = 260_000_000  # decoded at down to 1/8 scale, so a phone's 200 
 MAX_OTHER_PIXELS = 70_000_000  # decoded whole
 # A large photo shrinks by a whole factor for as long as it keeps both of these.
 KEPT_LONG_SIDE, KEPT_SHORT_SIDE = 1000, 448
+
+TURNS = {  # what shows each EXIF orientation upright
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 Pixels = NDArray[np.uint8]
 
@@ -66,10 +76,10 @@ def decode(content: bytes) -> Image.Image:
         _check_size(image)
         factor = _reduction(image)
         image.draft(None, (image.width // factor, image.height // factor))
-        ImageOps.exif_transpose(image, in_place=True)
+        image.load()
         profile = image.info.get("icc_profile")
         flat = _flatten(image)
-        picture = _to_srgb(flat.reduce(_reduction(flat)), profile)
+        picture = _upright(_to_srgb(flat.reduce(_reduction(flat)), profile), image)
     except PhotoError:
         raise
     except UnidentifiedImageError as error:
@@ -116,6 +126,13 @@ def _check_size(image: Image.Image) -> None:
 
 def _reduction(image: Image.Image) -> int:
     return max(1, min(max(image.size) // KEPT_LONG_SIDE, min(image.size) // KEPT_SHORT_SIDE))
+
+
+def _upright(picture: Image.Image, original: Image.Image) -> Image.Image:
+    """Pillow's `exif_transpose` rewrites all the tags, and fails on any that a camera mistyped."""
+    with contextlib.suppress(Exception):  # no orientation, or metadata that cannot be parsed
+        return picture.transpose(TURNS[original.getexif()[ExifTags.Base.Orientation]])
+    return picture
 
 
 def _flatten(image: Image.Image) -> Image.Image:

@@ -1,17 +1,17 @@
 """A verdict, and the rule that reaches one."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
 
-import numpy as np
-
 from core.heads import Thresholds
-from core.labels import crop_of
+from core.labels import condition_of, crop_of
 from core.linear import Floats
 
 CANDIDATES = 3
+PLAUSIBLE_CROP = 0.2  # the least probability at which a photo may be of the crop that is claimed
 
 
 class Kind(StrEnum):
@@ -75,28 +75,29 @@ class Judge:
         self, probabilities: Floats, novelty: float, plant: float, crop: str | None = None
     ) -> Verdict:
         """One photo's verdict. A known `crop` narrows the candidates, but opens no gate."""
-        fitting = np.array(
-            [crop is None or crop_of(label) in (crop, None) for label in self.labels]
-        )
-        share = probabilities[fitting].sum()
-        ranked = sorted(np.flatnonzero(fitting).tolist(), key=lambda index: -probabilities[index])
-        # When the photo looks like another crop, dividing by the small remainder would turn the
-        # least bad label into a confident one.
-        plausible = share >= 0.5
-        scaled = probabilities / share if plausible else probabilities
+        scores = dict(zip(self.labels, probabilities.tolist(), strict=True))
+        plausible = True
+        if crop:
+            fitting = [label for label in scores if crop_of(label) in (crop, None)]
+            plausible = sum(scores[label] for label in fitting) >= PLAUSIBLE_CROP
+            # The crop settles which plant it is, and nothing about the condition. Dividing by its
+            # share instead would make the only label of a crop certain.
+            conditions: defaultdict[str, float] = defaultdict(float)
+            for label, score in scores.items():
+                conditions[condition_of(label)] += score
+            scores = {label: conditions[condition_of(label)] for label in fitting}
+        ranked = sorted(scores, key=lambda label: -scores[label])[:CANDIDATES]
         reason = None
         if plant < self.thresholds.plant:
             reason = Reason.NOT_A_PLANT
         elif novelty > self.thresholds.novelty or not plausible:
             reason = Reason.UNFAMILIAR
-        elif not scaled[ranked[0]] >= self.thresholds.confidence:
+        elif not scores[ranked[0]] >= self.thresholds.confidence:
             reason = Reason.UNSURE
         return Verdict(
             Kind.UNKNOWN if reason else Kind.DIAGNOSIS,
             self.model,
             reason,
-            tuple(
-                Candidate(self.labels[i], round(float(scaled[i]), 4)) for i in ranked[:CANDIDATES]
-            ),
+            tuple(Candidate(label, round(scores[label], 4)) for label in ranked),
             round(float(novelty), 4),
         )

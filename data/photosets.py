@@ -14,7 +14,8 @@ from core.errors import LeafwiseError
 from core.labels import to_label
 from core.photo import find_photos
 
-SPLIT_FOLDERS = frozenset({"train", "val", "valid", "validation", "test"})
+TEST_FOLDERS = frozenset({"test", "testing"})
+SPLIT_FOLDERS = TEST_FOLDERS | {"train", "training", "val", "valid", "validation"}
 
 
 @dataclass(frozen=True)
@@ -45,10 +46,10 @@ def _read_set(folder: Path) -> list[LabelledPhoto]:
         parts = [part for part in _subfolders(folder) if part.name.lower() in SPLIT_FOLDERS]
     photos = []
     for part in parts:
-        test = part != folder and part.name.lower() == "test"
-        for class_folder in _subfolders(part):
+        test = part != folder and part.name.lower() in TEST_FOLDERS
+        for class_folder in _class_folders(part):
             paths = find_photos(class_folder)
-            name = to_label(class_folder.name)
+            name = to_label(class_folder.relative_to(part).as_posix())
             label = name if listed is None else listed.get(name)
             if paths and not label:
                 raise LeafwiseError(
@@ -61,6 +62,15 @@ def _read_set(folder: Path) -> list[LabelledPhoto]:
             f"own, such as {folder / 'tomato___late_blight'}."
         )
     return photos
+
+
+def _class_folders(part: Path) -> list[Path]:
+    """A folder with photos of its own is a class. One with only folders is `crop/condition`."""
+    found = []
+    for folder in _subfolders(part):
+        has_photos = any(path.parent == folder for path in find_photos(folder))
+        found += [folder] if has_photos else _subfolders(folder)
+    return found
 
 
 def _listed_labels(path: Path) -> dict[str, str] | None:

@@ -3,13 +3,14 @@
 import hashlib
 import logging
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from core.errors import LeafwiseError
 from core.photo import PhotoError, decode, read
+from core.progress import track
 from data.duplicates import duplicate_groups, fingerprint
 from data.photosets import LabelledPhoto
 
@@ -36,7 +37,7 @@ class Split:
         return sorted({example.photo.label for example in self.training})
 
 
-def make_split(photos: Iterable[LabelledPhoto]) -> Split:
+def make_split(photos: Sequence[LabelledPhoto]) -> Split:
     """Depends on the photos' contents, and not on their order or file names.
 
     Test photos are read only to drop their copies from the other sides.
@@ -59,20 +60,22 @@ def make_split(photos: Iterable[LabelledPhoto]) -> Split:
         held = max(round(VALIDATION_SHARE * len(examples)), len(examples) >= MIN_PHOTOS)
         validation += examples[:held]
         training += examples[held:]
-    split = Split(training, validation, +dropped)
-    if scarce := set(split.labels) - {example.photo.label for example in validation}:
-        raise LeafwiseError(
-            f"A label needs at least {MIN_PHOTOS} different photos in one set, outside test/. "
-            f"These have fewer: {', '.join(sorted(scarce))}."
-        )
+    validated = {example.photo.label for example in validation}
+    scarce = [example.photo.label for example in training if example.photo.label not in validated]
+    if scarce:
+        names = ", ".join(sorted(set(scarce)))
+        dropped[f"their labels need {MIN_PHOTOS} different photos ({names})"] = len(scarce)
+    split = Split([e for e in training if e.photo.label in validated], validation, +dropped)
     if len(split.labels) < 2:
-        raise LeafwiseError("Training needs photos of at least two labels, outside test/.")
+        raise LeafwiseError(
+            f"Training needs two labels with {MIN_PHOTOS} different photos each, outside test/."
+        )
     return split
 
 
-def _copies(photos: Iterable[LabelledPhoto], dropped: Counter[str]) -> list[list[Example]]:
+def _copies(photos: Sequence[LabelledPhoto], dropped: Counter[str]) -> list[list[Example]]:
     examples, fingerprints = [], []
-    for photo in photos:
+    for photo in track(photos, "Looking for copies"):
         try:
             content = read(photo.path)
             fingerprints.append(fingerprint(decode(content)))

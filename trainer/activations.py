@@ -25,6 +25,12 @@ def key_of(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
+def save_array(path: Path, array: NDArray[np.floating]) -> None:
+    buffer = io.BytesIO()
+    np.save(buffer, array)
+    write_atomically(path, buffer.getvalue())
+
+
 class Activations:
     """One file for each photo and view, named by content, so any run reuses and resumes them."""
 
@@ -44,9 +50,7 @@ class Activations:
                 pixels = torch.tensor(np.stack([self._pixels(*pair) for pair in chunk]))
                 output = self.encoder.trunk(pixels.to(self.device)).half().cpu().numpy()
                 for pair, activation in zip(chunk, output, strict=True):
-                    buffer = io.BytesIO()
-                    np.save(buffer, activation)
-                    write_atomically(self._path(*pair), buffer.getvalue())
+                    save_array(self._path(*pair), activation)
 
     def load(self, examples: Sequence[Example], views: Sequence[int]) -> torch.Tensor:
         stored = [np.load(self._path(*pair)) for pair in zip(examples, views, strict=True)]

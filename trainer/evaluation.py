@@ -1,10 +1,14 @@
 """Measure a model through the function that answers a farmer."""
 
+import hashlib
 import logging
 from collections import defaultdict
 from collections.abc import Sequence
 
 from core.doctor import Doctor
+from core.errors import LeafwiseError
+from core.memory import photo_id
+from core.photo import PhotoError, read
 from core.progress import track
 from core.verdict import Verdict
 from data.photosets import LabelledPhoto
@@ -23,14 +27,15 @@ def evaluate(doctor: Doctor, photos: Sequence[LabelledPhoto]) -> dict[str, dict[
     """
     labels = set(doctor.model.labels)
     has_test = {photo.source for photo in photos if photo.test}
-    trained_on = {source.name for source in doctor.model.description.sources}
-    for source in sorted(trained_on & {photo.source for photo in photos} - has_test):
-        log.warning("Leaving out %s: the model trained on it, and it has no test/ folder.", source)
-    chosen = [
-        p
-        for p in photos
-        if p.test or p.label not in labels or p.source not in has_test | trained_on
-    ]
+    wanted = [p for p in photos if p.test or p.label not in labels or p.source not in has_test]
+    remembered = set(doctor.model.memory.photo_ids.tolist())
+    chosen = [photo for photo in wanted if _id_of(photo) not in remembered]
+    if not chosen:
+        raise LeafwiseError("The model was made from these very photos. Measure it on others.")
+    if len(chosen) < len(wanted):
+        log.warning(
+            "Leaving out %d photos that the model was made from.", len(wanted) - len(chosen)
+        )
 
     known: dict[str, list[tuple[str, Verdict]]] = defaultdict(list)
     unlisted: dict[str, list[Verdict]] = defaultdict(list)
@@ -53,3 +58,10 @@ def evaluate(doctor: Doctor, photos: Sequence[LabelledPhoto]) -> dict[str, dict[
             source: unknown_figures(found, baseline) for source, found in unlisted.items()
         },
     }
+
+
+def _id_of(photo: LabelledPhoto) -> int | None:
+    try:
+        return photo_id(hashlib.sha256(read(photo.path)).hexdigest())
+    except PhotoError:  # reported with the verdicts
+        return None

@@ -10,15 +10,16 @@ import torch
 
 from core.fitting import fit_heads
 from core.heads import Evidence, Heads
-from core.memory import Embeddings, Memory
+from core.memory import Embeddings, Memory, photo_id
 from core.model import Credit, Description, save_model
 from core.networks.encoder import pick_device
 from core.networks.pair import build_encoders
+from core.ood.calibration import NEVER
 from core.verdict import Judge, Verdict
 from data.photosets import LabelledPhoto
 from data.sources import SOURCES
-from data.splits import make_split
-from trainer.activations import Activations, key_of
+from data.splits import Example, make_split
+from trainer.activations import Activations, key_of, save_array
 from trainer.figures import Figures, known_figures
 from trainer.loop import train_encoder
 from trainer.recipes import Recipe
@@ -31,15 +32,13 @@ def train(
 ) -> Description:
     """After a kill, the same call continues from what is in `cache`."""
     target = pick_device(device)
-    log.info("Looking for copies among %d photos.", len(photos))
     split = make_split(photos)
     labels, examples = split.labels, split.training + split.validation
+    counts = Counter(example.photo.label for example in examples)
     log.info(
-        "%d labels; %d photos train and %d validate.",
-        len(labels),
-        len(split.training),
-        len(split.validation),
+        "%d labels: %s.", len(labels), ", ".join(f"{name} ({counts[name]})" for name in labels)
     )
+    log.info("%d photos train and %d validate.", len(split.training), len(split.validation))
     for why, count in split.dropped.items():
         log.info("Left out %d photos: %s.", count, why)
 
@@ -57,18 +56,21 @@ def train(
         train_encoder(
             activations, split.training, schedule, cache / "checkpoints" / f"{key}.pt", title
         )
-        embedded.append(activations.embed(examples, f"{title}: embedding"))
+        kept = cache / "embeddings" / f"{key_of(key, [e.digest for e in split.validation])}.npy"
+        if not kept.exists():
+            save_array(kept, activations.embed(examples, f"{title}: embedding"))
+        embedded.append(np.load(kept))
 
     with torch.inference_mode():
         chunks = torch.tensor(embedded[1], device=target).split(256)
         plant = torch.cat([vit.plant_chance(chunk) for chunk in chunks]).cpu().numpy()
-    counts = Counter(example.photo.source for example in examples)
-    sources = sorted(counts)
+    sources = sorted({example.photo.source for example in examples})
     packed = Memory(
         Embeddings(embedded[0], embedded[1], plant),
         targets=np.array([labels.index(example.photo.label) for example in examples]),
         sources=np.array([sources.index(example.photo.source) for example in examples]),
         held_out=np.arange(len(examples)) >= len(split.training),
+        photo_ids=np.array([photo_id(example.digest) for example in examples], dtype=np.uint64),
     ).pack()
 
     log.info("Fitting the heads and calibrating the thresholds.")
@@ -78,19 +80,28 @@ def train(
         recipe.name,
         recipe.architecture,
         labels,
-        [_credit(source, counts[source]) for source in sources],
+        [_credit(source, examples) for source in sources],
         _validation_figures(memory, heads, evidence, labels, sources),
     )
+    if heads.thresholds.confidence == NEVER:
+        log.warning(
+            "This model will answer unknown to everything. At no confidence is it right %.0f%% of "
+            "the time on every set's validation photos. Check the labels of the set with the "
+            "lowest top-1, or add photos.",
+            100 * recipe.gate.precision,
+        )
     save_model(
         folder, description, {"convnext": convnext.adapters(), "vit": vit.adapters()}, heads, packed
     )
     return description
 
 
-def _credit(name: str, photos: int) -> Credit:
-    if source := SOURCES.get(name):
-        return Credit(name, photos, source.credit, source.licence, source.field)
-    return Credit(name, photos, None, None, None)
+def _credit(name: str, examples: Sequence[Example]) -> Credit:
+    folders = [e.photo.path.parent.name for e in examples if e.photo.source == name]
+    source = SOURCES.get(name)
+    if source and source.marker in folders:
+        return Credit(name, len(folders), source.credit, source.licence, source.field)
+    return Credit(name, len(folders), None, None, None)
 
 
 def _validation_figures(

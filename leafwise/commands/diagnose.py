@@ -19,7 +19,7 @@ def diagnose(
     as_json: JsonOption = False,
     crop: Annotated[str | None, Option(help="The crop, if you know it.")] = None,
     engine: Annotated[
-        Literal["eager"], Option(help="PyTorch in float32: the only engine.")
+        Literal["fast", "eager"], Option(help="Only eager, PyTorch in float32, is built.")
     ] = "eager",
     device: DeviceOption = None,
     model: ModelOption = None,
@@ -39,6 +39,9 @@ def diagnose(
     crop = crop_named(crop) if crop else None
     if crop and (covered := crops_of(chosen.labels)) and crop not in covered:
         echo(f"This model does not cover '{crop}'. It covers {', '.join(covered)}.", err=True)
+
+    if engine == "fast":
+        echo("This version has no fast engine. Using eager.", err=True)
 
     failed = False
     results = open_doctor(settings, chosen, device).diagnose_files(map(Path, names), crop)

@@ -1,5 +1,6 @@
 """`leafwise train`."""
 
+import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated
@@ -16,6 +17,9 @@ def train(
     out: Annotated[
         Path | None, Option(help="The new model's folder. Default: under LEAFWISE_HOME/models.")
     ] = None,
+    own_photos: Annotated[
+        bool, Option("--own-photos", help="Use sets named cotton, mango or not_plants too.")
+    ] = False,
     device: DeviceOption = None,
 ) -> None:
     """Make a model from folders of labelled photos.
@@ -36,14 +40,17 @@ def train(
     if recipe not in RECIPES:
         raise LeafwiseError(f"There is no recipe '{recipe}'. Choose from: {', '.join(RECIPES)}.")
     out = out or home.models / f"{recipe}-{datetime.now(UTC):%Y%m%d-%H%M%S}"
-    if out.exists() and (out.is_file() or any(out.iterdir())):
+    if out.exists():
         raise LeafwiseError(f"{out} already exists, and a model is never overwritten.")
+    home.create()
+    out.parent.mkdir(parents=True, exist_ok=True)
+    tempfile.TemporaryFile(dir=out.parent).close()  # if it cannot be written, fail now
     sets = []
     for found in (found for folder in folders for found in find_sets(folder)):
-        if found.name in MEASURING_ONLY and found not in folders:
+        if found.name in MEASURING_ONLY and not own_photos:
             echo(
                 f"Leaving out {found}: the public set of that name is for measuring only. "
-                "Name the folder itself to train on it.",
+                "If these photos are your own, add --own-photos.",
                 err=True,
             )
         else:

@@ -80,6 +80,14 @@ def test_every_orientation_comes_out_upright(kind, orientation):
     assert gap(decode(content), ORIGINAL) < 3
 
 
+def test_flawed_metadata_does_not_cost_the_photo():
+    tags = struct.pack("<HHHII", 2, 274, 3, 1, 6) + struct.pack("<HHI4sI", 282, 2, 3, b"72", 0)
+    mistyped = b"Exif\0\0II*\0\x08\0\0\0" + tags  # the resolution is text
+    turned = ORIGINAL.transpose(STORED_AS[6])
+    assert gap(decode(encoded(turned, exif=mistyped, quality=95)), ORIGINAL) < 3
+    assert gap(decode(encoded(ORIGINAL, "PNG", exif=b"nonsense")), ORIGINAL) == 0
+
+
 def test_a_colour_profile_is_applied_and_a_broken_one_ignored():
     srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
     swapped = srgb.replace(b"rXYZ", b"....").replace(b"gXYZ", b"rXYZ").replace(b"....", b"gXYZ")

@@ -49,6 +49,7 @@ def test_a_crop_settles_a_doubt_but_makes_nothing_up():
     assert JUDGE.decide(TORN, 0.1, 1, "tomato").label == "tomato/late-blight"
     assert JUDGE.decide(TORN[::-1], 0.1, 1, "potato").label == "potato/late-blight"
     assert JUDGE.decide(SURE, 0.1, 1, "potato").label is None
+    assert JUDGE.decide(np.array([0, 0.52, 0, 0.48]), 0.1, 1, "rice").reason == "unsure"
     assert JUDGE.decide(SURE, 0.1, 1, "cassava").reason == "unfamiliar"
 
 

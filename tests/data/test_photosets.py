@@ -79,6 +79,17 @@ def test_copies_never_cross_sides(tmp_path):
     ]
 
 
-def test_too_few_photos_are_named(tmp_path):
-    with pytest.raises(LeafwiseError, match=r"at least 4 .* rice/brown-spot"):
-        make_split(read_sets([write_set(tmp_path / "set", train=3)]))
+def test_labels_with_too_few_photos_are_named_and_left_out(tmp_path):
+    photos = read_sets([write_set(tmp_path / "set")])
+    few = make_split([p for p in photos if "rice" not in p.label or p.path.stem in "01"])
+    assert "rice/brown-spot" not in few.labels and "(rice/brown-spot)" in "".join(few.dropped)
+    with pytest.raises(LeafwiseError, match="two labels with 4"):
+        make_split(read_sets([write_set(tmp_path / "small", train=3)]))
+
+
+def test_crop_folders_of_condition_folders(tmp_path):
+    for name in ("Testing/Tomato/Healthy", "Training/Tomato/Late blight"):
+        (tmp_path / "set" / name).mkdir(parents=True)
+        (tmp_path / "set" / name / "a.jpg").write_bytes(jpeg())
+    found = [(photo.label, photo.test) for photo in read_sets([tmp_path / "set"])]
+    assert found == [("tomato/healthy", True), ("tomato/late-blight", False)]

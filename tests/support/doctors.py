@@ -25,7 +25,8 @@ def colour_memory(spread=12):
     noise = np.random.default_rng(0).normal(0, spread, (len(targets), 3))
     colours = np.array(list(COLOURS.values()))[targets] + noise
     sources = (targets == list(COLOURS).index("rice/brown-spot")).astype(int)
-    return Memory(embeddings_of(colours), targets, sources, np.arange(len(targets)) % 2 == 0)
+    numbers = np.arange(len(targets), dtype=np.uint64)
+    return Memory(embeddings_of(colours), targets, sources, numbers % 2 == 0, numbers)
 
 
 def colour_doctor():

@@ -5,7 +5,9 @@ import numpy as np
 import pytest
 import torch
 
+from core.doctor import Doctor
 from core.engine import EagerEngine
+from core.errors import LeafwiseError
 from core.model import load_model
 from core.networks.convnext import ConvNeXtEncoder
 from core.networks.pair import build_encoders
@@ -78,6 +80,13 @@ def test_evaluation_counts_test_photos_and_unlisted_labels(doctor, photo_set, tm
     assert figures["unlisted"]["set"]["unknown"] == {"count": 1, "total": 2}
 
 
-def test_a_set_that_trained_the_model_is_not_passed_off_as_a_test(doctor, photo_set):
-    photos = [replace(photo, source="field") for photo in read_sets([photo_set]) if not photo.test]
-    assert evaluate(doctor, photos)["known"] == {}
+def test_training_photos_are_not_passed_off_as_a_test(smoke_model, photo_set):
+    model = load_model(smoke_model)
+    with pytest.raises(LeafwiseError, match="made from these very photos"):
+        evaluate(Doctor(model, EagerEngine(model, "cpu")), read_sets([photo_set / "train"]))
+
+
+def test_an_operators_own_rice_is_not_credited_to_the_public_set(photo_set, tmp_path):
+    photos = [replace(photo, source="rice") for photo in read_sets([photo_set])]
+    [source] = train(photos, SMOKE, tmp_path / "model", tmp_path / "cache", "cpu").sources
+    assert (source.photos, source.credit, source.field) == (40, None, None)
