@@ -16,7 +16,8 @@ APOLOGY = "Something went wrong on my side, and I could not handle that. Please 
 
 UNKNOWN: dict[str | None, str] = {
     Reason.NOT_A_PLANT: (
-        "I can't find a plant in this photo.\n\nTry one leaf or fruit, close up, in daylight."
+        "I can't find a plant that I know in this photo.\n\nTry one leaf or fruit, close up, in "
+        "daylight. /help lists my crops."
     ),
     Reason.UNFAMILIAR: (
         "This is unlike the photos I learned from. It may be a crop or a condition that I don't "
