@@ -8,6 +8,7 @@ from typing import Protocol
 
 import numpy as np
 from PIL import Image
+from threadpoolctl import ThreadpoolController
 
 from core.memory import Embeddings
 from core.model import Model
@@ -25,6 +26,7 @@ class Doctor:
     def __init__(self, model: Model, engine: Engine) -> None:
         self.model, self.engine = model, engine
         self._judge = Judge(model.name, model.labels, model.heads.thresholds)
+        self._threads = ThreadpoolController()
 
     def diagnose(self, pictures: Sequence[Image.Image], crop: str | None = None) -> list[Verdict]:
         """A verdict for each picture from `core.photo.decode`."""
@@ -32,7 +34,9 @@ class Doctor:
             return []
         side, heads = self.model.description.architecture.side, self.model.heads
         embeddings = self.engine.embed(np.stack([to_pixels(p, side) for p in pictures]))
-        evidence = heads.scorer.evidence(embeddings)
+        # Idle BLAS threads spin for a while, and would take a core from the next photo's engine.
+        with self._threads.limit(limits=1, user_api="blas"):
+            evidence = heads.scorer.evidence(embeddings)
         probabilities = heads.calibration.probabilities(evidence)
         rows = zip(
             probabilities, heads.calibration.novelty(evidence), embeddings.plant, strict=True

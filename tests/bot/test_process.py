@@ -8,7 +8,7 @@ import aiohttp
 
 from data.database import open_database, scalar, select
 from tests.support.people import Person, until
-from tests.support.pictures import jpeg
+from tests.support.pictures import HEALTHY, jpeg
 from tests.support.running import FARMER, Service, is_idle
 from tests.support.shared import SHARED, needs_shared
 from tests.support.telegram import TOKEN, ApiError
@@ -70,14 +70,14 @@ async def test_with_no_token_it_serves_and_a_second_instance_refuses(home, smoke
 @needs_shared
 async def test_the_shipped_model_names_real_photos_and_refuses_other_things(telegram, home):
     farmer = Person(telegram, FARMER)
-    things = sorted((SHARED / "photos/not_plants/object").iterdir())[:2]
+    shoes = sorted((SHARED / "photos/not_plants/object").iterdir())[135]
     async with Service(home, telegram) as service:
         await service.ready()
         farmer.post_photo(
             min((SHARED / "photos/plantdoc/test/Corn rust leaf").iterdir()).read_bytes()
         )
-        for path in things:
-            farmer.post_photo(path.read_bytes())
+        for content in (shoes.read_bytes(), jpeg(HEALTHY)):
+            farmer.post_photo(content)
         await until(lambda: len(farmer.inbox) == 3, 120)
     assert [sent.text.partition("\n")[0] for sent in farmer.inbox] == [
         "Maize: rust",
