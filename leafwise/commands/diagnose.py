@@ -68,7 +68,7 @@ def _expand(given: str) -> list[str]:
 def _describe(verdict: "Verdict") -> str:
     from core.verdict import Reason
 
-    ranked = [f"{readable(c.label)} {c.confidence:.0%}" for c in verdict.candidates]
+    ranked = [f"{readable(c.label)} {c.confidence:.1%}" for c in verdict.candidates]
     if verdict.label:
         return ranked[0] + (f"  (then {', '.join(ranked[1:])})" if ranked[1:] else "")
     nearest = f"; nearest: {', '.join(ranked)}" if verdict.reason == Reason.UNSURE else ""
