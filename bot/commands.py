@@ -4,7 +4,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from bot.clinic import Turn
-from bot.handlers import admin, cards, feedback, followups, labels, reports, review, welcome
+from bot.handlers import admin, cards, desk, feedback, followups, labels, reports, review, welcome
 from bot.transport.inbox import Effect
 from data.people import Role
 
@@ -29,7 +29,7 @@ def _help(turn: Turn) -> None:
 
 
 COMMANDS = {
-    "review": Command(Role.EXPERT, review.review, "Show the next waiting case"),
+    "review": Command(Role.EXPERT, desk.show_next, "Show the next waiting case"),
     "correct": Command(Role.EXPERT, review.correct, "Give a label: CASE LABEL [note]"),
     "confirm": Command(Role.EXPERT, review.confirm, "Agree with the bot: CASE [note]"),
     "ask": Command(Role.EXPERT, review.ask, "Ask the farmer for more: CASE [question]"),
@@ -57,7 +57,7 @@ BUTTONS = {
     "expert": Button(Role.FARMER, feedback.ask_expert),
     "attach": Button(Role.FARMER, followups.attach),
     "passon": Button(Role.FARMER, followups.pass_on),
-    "next": Button(Role.EXPERT, review.review),
+    "next": Button(Role.EXPERT, desk.show_next),
     "label": Button(Role.EXPERT, cards.choose_label),
     "notplant": Button(Role.EXPERT, cards.not_a_plant),
     "badphoto": Button(Role.EXPERT, cards.bad_photo),

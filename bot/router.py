@@ -3,7 +3,6 @@
 import contextlib
 import inspect
 import re
-from collections.abc import Callable
 from functools import partial
 
 from telegram import CallbackQuery, Message, Update
@@ -145,15 +144,10 @@ class Router:
 
 
 async def _prepared(command: Command, turn: Turn) -> Effect:
-    handler: Callable[[Turn], object] = command.handler
-    if inspect.iscoroutinefunction(handler):
-        effect: Effect = await handler(turn)
+    if inspect.iscoroutinefunction(command.handler):
+        effect: Effect = await command.handler(turn)
         return effect
-
-    def run() -> None:
-        handler(turn)
-
-    return run
+    return partial(command.handler, turn)
 
 
 def _check_role(turn: Turn, needed: Role) -> None:

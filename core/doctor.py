@@ -15,7 +15,7 @@ from core.model import Model
 from core.photo import PhotoError, Pixels, decode, read, to_pixels
 from core.verdict import Judge, Kind, Reason, Verdict
 
-BATCH = 4  # more overflow a CPU's cache and run slower
+BATCH = 4  # photos a pass: more overflow a CPU's cache and run slower
 
 
 class Engine(Protocol):

@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from core.doctor import BATCH
 from core.files import write_atomically
 from core.networks.encoder import Encoder
 from core.photo import Pixels, decode, read, to_pixels
@@ -17,7 +18,6 @@ from data.splits import Example
 from trainer.augment import augment
 
 VERSION = 1  # raise it when decoding, augmentation or a trunk changes what is computed
-CHUNK = 4  # photos a pass: more overflow a CPU's cache and run slower
 
 
 def key_of(*parts: object) -> str:
@@ -45,8 +45,8 @@ class Activations:
         missing = [pair for pair in wanted if not self._path(*pair).exists()]
         done = len(wanted) - len(missing)
         for at in track(range(len(missing)), title, done=done):
-            if at % CHUNK == 0:
-                chunk = missing[at : at + CHUNK]
+            if at % BATCH == 0:
+                chunk = missing[at : at + BATCH]
                 pixels = torch.tensor(np.stack([self._pixels(*pair) for pair in chunk]))
                 output = self.encoder.trunk(pixels.to(self.device)).half().cpu().numpy()
                 for pair, activation in zip(chunk, output, strict=True):
@@ -62,8 +62,8 @@ class Activations:
         self.encoder.eval()
         parts = []
         for at in track(range(len(examples)), title):
-            if at % CHUNK == 0:
-                chunk = examples[at : at + CHUNK]
+            if at % BATCH == 0:
+                chunk = examples[at : at + BATCH]
                 parts.append(self.encoder.top(self.load(chunk, [0] * len(chunk))).cpu().numpy())
         return np.concatenate(parts)
 

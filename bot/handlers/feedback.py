@@ -24,7 +24,7 @@ def wrong(turn: Turn, number: int) -> None:
 
 
 def ask_expert(turn: Turn, number: int) -> None:
-    _call_expert(turn, number, "I have put case {} in the review queue.", asked=True)
+    _call_expert(turn, number, findings.QUEUED, asked=True)
 
 
 def own_case(turn: Turn, number: int) -> Case:
@@ -55,7 +55,7 @@ def _call_expert(turn: Turn, number: int, opening: str, **change: object) -> Non
     if case.review_id:
         turn.toast = "An expert has already answered. To ask more, reply to their message."
     elif queue.asked_at(turn.db, case):
-        turn.toast = "This case is already in the review queue."
+        turn.toast = findings.ALREADY_QUEUED
     elif case.origin:
         text = f"{opening.format(number)} {expedite(turn, case)}"
         turn.clinic.outbox.say(case.origin, text, case=number)

@@ -7,7 +7,7 @@ from telegram import Message
 
 from bot.clinic import Turn
 from bot.handlers.feedback import expedite, own_case
-from bot.texts import answers
+from bot.texts import answers, findings
 from bot.transport.files import download, picture_in
 from bot.transport.inbox import Effect
 from bot.transport.outbox import keyboard
@@ -73,14 +73,12 @@ def pass_on(turn: Turn, number: int) -> None:
     case = own_case(turn, number)
     review, added = reviews.standing(turn.db, case), followups_of(turn.db, case)
     if queue.is_urgent(turn.db, case):
-        turn.toast = "This case is already in the review queue."
+        turn.toast = findings.ALREADY_QUEUED
     elif not added or (review and review.created_at > added[-1].created_at):
         turn.toast = "An expert has seen it already."
     else:
         update(turn.db, "cases", number, asked=True)
-        turn.reply(
-            f"I have put case {number} in the review queue. {expedite(turn, case)}", case=number
-        )
+        turn.reply(f"{findings.QUEUED.format(number)} {expedite(turn, case)}", case=number)
 
 
 def _wants_photo(turn: Turn, case: Case) -> bool:

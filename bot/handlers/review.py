@@ -32,10 +32,6 @@ def named_case(turn: Turn, usage: str) -> tuple[Case, str]:
     raise LeafwiseError(f"Write {usage}, or reply to the case's message and leave the number out.")
 
 
-def review(turn: Turn) -> None:
-    desk.show_next(turn)
-
-
 def correct(turn: Turn) -> None:
     case, text = named_case(turn, "/correct CASE LABEL [note]")
     if not text:

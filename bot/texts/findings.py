@@ -4,6 +4,8 @@ from bot.texts import duration, name, quote
 from data.reviews import MAX_NOTE, News, Outcome
 
 ANOTHER_PHOTO = "Please send another photo: closer, sharp, and of the underside of the leaf too."
+QUEUED = "I have put case {} in the review queue."
+ALREADY_QUEUED = "This case is already in the review queue."
 ELSEWHERE = "If it is urgent, contact your local extension service."
 OUTCOMES = {
     Outcome.NOT_A_PLANT: "They see no plant in it.",

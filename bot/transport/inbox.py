@@ -21,7 +21,7 @@ MAX_DELAYS = 60  # about an hour
 KEEP = 3 * 86400  # seconds that ids are remembered; Telegram repeats an update for one day
 
 Raw = dict[str, Any]
-Effect = Callable[[], None]  # an update's writes; they commit together with its "done"
+Effect = Callable[[], object]  # an update's writes; they commit together with its "done"
 
 
 class Handler(Protocol):
