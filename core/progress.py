@@ -7,8 +7,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
-from tqdm import tqdm
-
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
@@ -36,6 +34,8 @@ def track(items: Sequence[Item], title: str, unit: str = "photo", done: int = 0)
     """`done` counts what an earlier run finished. A log file gets the bar twice a minute."""
     if not items:
         return
+    from tqdm import tqdm  # here, since every command imports this module
+
     interval = 0.2 if sys.stderr.isatty() else 30
     total, told = done + len(items), -REPORT_EVERY_S
     bar = tqdm(items, title, total, unit=unit, initial=done, mininterval=interval, maxinterval=60)

@@ -1,5 +1,7 @@
 """The `leafwise` command."""
 
+import atexit
+import gc
 import logging
 import os
 import sqlite3
@@ -55,6 +57,7 @@ for group in (cases, data, keys, labels, models, study):
 
 def main() -> None:
     os.umask(0o077)  # farmers' photos and messages are for this account alone
+    atexit.register(gc.freeze)  # spares the exit a search for garbage among all the modules
     start_logging()
     try:
         app()

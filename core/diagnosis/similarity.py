@@ -38,9 +38,10 @@ class SimilaritySpace:
         Few pairs in the model's bank reach it that share a source but not a label. Where labels
         lie far apart, it is no lower than most pairs of one label need.
         """
-        bank = self.model.bank
-        order = np.random.default_rng(0).permutation(len(bank.targets))
-        bank = bank[order[np.argsort(~bank.held_out[order], kind="stable")][:THRESHOLD_PHOTOS]]
+        stored = self.model.stored_bank
+        held_out = stored.held_out
+        order = np.random.default_rng(0).permutation(len(held_out))
+        bank = stored[order[np.argsort(~held_out[order], kind="stable")][:THRESHOLD_PHOTOS]]
         vectors = self.vectors(bank.embeddings)
         similarities, same_source = vectors @ vectors.T, bank.sources == bank.sources[:, None]
         differ = bank.targets != bank.targets[:, None]

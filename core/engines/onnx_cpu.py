@@ -102,7 +102,7 @@ def _build(model: EncoderBundle, graph: Path) -> None:
             weights.fetch()
     log.info("Building the fast engine for this model and machine. This happens once.")
     command = [sys.executable, "-P", "-m", "core.engines.onnx_build", str(graph)]
-    given = pickle.dumps(EncoderBundle(model.config, model.adapters, model.bank))
+    given = pickle.dumps(EncoderBundle(model.config, model.adapters, model.stored_bank))
     child = subprocess.run(command, input=given, capture_output=True, check=False)
     if child.returncode:
         cause = child.stderr.decode(errors="replace").strip().rpartition("\n")[2]

@@ -23,6 +23,7 @@ from core.files import write_atomically
 from core.model import format2
 from core.model.architecture import Architecture
 from core.model.embeddings import EmbeddingBank, Tensors
+from core.model.packed_bank import PackedBank
 from core.ood.gate import Gate, Thresholds
 
 FORMAT = 3
@@ -82,7 +83,13 @@ class EncoderBundle:
 
     config: ModelConfig
     adapters: dict[str, Tensors]  # by encoder
-    bank: EmbeddingBank
+    stored_bank: EmbeddingBank | PackedBank
+
+    @cached_property
+    def bank(self) -> EmbeddingBank:
+        """The whole bank, for learning. It is large, so serving takes rows of `stored_bank`."""
+        stored = self.stored_bank
+        return stored.unpack() if isinstance(stored, PackedBank) else stored
 
     @cached_property
     def fingerprint(self) -> str:
@@ -175,21 +182,22 @@ def load_model(folder: Path) -> Model:
 
 
 def _assemble(folder: Path, manifest: dict[str, Any]) -> Model:
-    parts = {}
-    for part in PARTS:
-        content = (folder / f"{part}.safetensors").read_bytes()
+    files = {part: (folder / f"{part}.safetensors").read_bytes() for part in PARTS}
+    for part, content in files.items():
         if hashlib.sha256(content).hexdigest() != manifest["sha256"][part]:
             raise ValueError(f"{part}.safetensors does not match its checksum")
-        parts[part] = safetensors.load(content)
-    stored_bank, tensors = parts.pop("memory"), parts.pop("heads")
+    memory, tensors = files.pop("memory"), safetensors.load(files.pop("heads"))
+    adapters = {part: safetensors.load(content) for part, content in files.items()}
     config = TypeAdapter(ModelConfig).validate_python(manifest)
+    bank: EmbeddingBank | PackedBank
     heads: Predictor
     if manifest["format"] == 2:
         config = replace(config, settings=HeadSettings(manifest["gate"]["score"]))
-        bank, heads = format2.read_bank(stored_bank), format2.Format2Heads.read(tensors, manifest)
+        bank = format2.read_bank(safetensors.load(memory))
+        heads = format2.Format2Heads.read(tensors, manifest)
     else:
-        bank, heads = EmbeddingBank.unpack(stored_bank), _read_heads(tensors, config, manifest)
-    return Model(config, parts, bank, heads, folder.resolve().name, checksum_of(folder))
+        bank, heads = PackedBank(memory), _read_heads(tensors, config, manifest)
+    return Model(config, adapters, bank, heads, folder.resolve().name, checksum_of(folder))
 
 
 def _read_heads(tensors: Tensors, config: ModelConfig, manifest: dict[str, Any]) -> Heads:

@@ -5,8 +5,6 @@ from collections.abc import Mapping
 from functools import cache
 from pathlib import Path, PurePosixPath
 
-import yaml
-
 from core.errors import LeafwiseError
 from core.labels import OTHER, crop_of, to_label
 from data.datasets.class_names import (
@@ -128,6 +126,8 @@ def _box_files(photo: PurePosixPath, *, beside: bool) -> list[str]:
 
 
 def _yolo_names(path: Path) -> dict[str, str]:
+    import yaml  # here, since every command imports this module
+
     try:
         config = yaml.load(path.read_bytes(), yaml.BaseLoader)  # every value stays text
     except yaml.YAMLError as error:

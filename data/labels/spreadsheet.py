@@ -8,10 +8,6 @@ import zipfile
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-import openpyxl
-from openpyxl.styles import Alignment
-from openpyxl.utils import get_column_letter
-
 from core.errors import LeafwiseError
 from data.cases.export import ENCODING, as_text
 
@@ -38,6 +34,10 @@ def write_sheet(rows: Rows, name: str, widths: Sequence[int]) -> bytes:
         text = io.StringIO(newline="")
         csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(as_text, row) for row in rows)
         return text.getvalue().encode(ENCODING)
+    import openpyxl  # here, since it takes a tenth of a second
+    from openpyxl.styles import Alignment
+    from openpyxl.utils import get_column_letter
+
     book, content = openpyxl.Workbook(), io.BytesIO()
     sheet = book.worksheets[0]
     for row in rows:
@@ -79,6 +79,8 @@ def _read_csv(content: bytes) -> Rows:
 
 
 def _read_workbook(content: bytes) -> Rows:
+    import openpyxl
+
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:

@@ -1,6 +1,7 @@
 """Splits a message into plain words, and matches them against word lists."""
 
 import re
+from functools import cached_property
 
 from data.labels.names import unaccented
 
@@ -23,9 +24,13 @@ class WordList:
 
     def __init__(self, *lines: str) -> None:
         self.lines = lines
-        entries = "|".join(unaccented(" ".join(lines)).split())
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        """Compiled at first use, since most commands read no farmer's words."""
+        entries = "|".join(unaccented(" ".join(self.lines)).split())
         pattern = entries.replace("*", r"\w*").replace("_", " ").replace("~", r"(?: \w+){0,2} ")
-        self._pattern = re.compile(rf"\b(?:{pattern})\b")
+        return re.compile(rf"\b(?:{pattern})\b")
 
     def __contains__(self, words: str) -> bool:
         """`words` are those of `words_of`, joined by spaces."""

@@ -156,9 +156,11 @@ def test_a_setting_that_cannot_work_stops_the_start(name, value, monkeypatch):
         run("serve")
 
 
-def test_help_imports_nothing_heavy():
+def test_neither_help_nor_the_service_imports_anything_heavy_at_its_start():
+    heavy = {"torch", "scipy", "sklearn", "matplotlib", "openpyxl", "yaml", "tqdm"}
     code = (
-        "import sys, leafwise.cli; print(*{'torch', 'numpy', 'telegram', 'PIL'} & set(sys.modules))"
+        "import sys, leafwise.cli; print(*{'numpy', 'telegram', 'PIL'} & set(sys.modules)); "
+        f"import leafwise.wiring, bot.service; print(*{heavy} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == ""
 

@@ -88,7 +88,7 @@ def train_split(
     few = rows[:: max(1, len(rows) // PARITY_PHOTOS)]
     bundle = EncoderBundle(config, adapters, bank_of([], Embeddings.empty()))
     sample = _embed(EagerEngine(bundle, device), side, [examples[row] for row in few])
-    engine = open_engine(replace(bundle, bank=bank_of(few, sample)))
+    engine = open_engine(replace(bundle, stored_bank=bank_of(few, sample)))
     embeddings = embed_examples(engine, bundle, examples, cache)
 
     log.info("Fitting the heads and calibrating the thresholds.")

@@ -1,9 +1,11 @@
 import json
 import shutil
 
+import numpy as np
 import pytest
 
 from core.diagnosis.label_policy import LabelPolicy
+from core.diagnosis.similarity import SimilaritySpace
 from core.errors import LeafwiseError
 from core.model.storage import load_model
 from data.datasets.manifest import is_public
@@ -22,11 +24,22 @@ def test_a_model_is_safetensors_and_json(folder, smoke_model):
     assert load_model(folder).checksum == load_model(smoke_model).checksum
 
 
-@pytest.mark.parametrize("name", ["model.json", "vit.safetensors"])
+@pytest.mark.parametrize("name", ["model.json", "vit.safetensors", "memory.safetensors"])
 def test_damage_is_named(folder, name):
     (folder / name).write_bytes((folder / name).read_bytes()[:-9] + bytes(9))
     with pytest.raises(LeafwiseError, match="damaged"):
         load_model(folder)
+
+
+def test_rows_of_the_stored_bank_are_those_of_the_whole(smoke_model):
+    model = load_model(smoke_model)
+    rows = np.random.default_rng(0).permutation(len(model.stored_bank.held_out))[:20]
+    some = model.stored_bank[rows]
+    assert 0 < some.held_out.sum() < len(rows) and SimilaritySpace(model).threshold > 0
+    assert "bank" not in vars(model)  # serving never unpacks it
+    expected = model.bank[rows]
+    np.testing.assert_equal(vars(some.embeddings), vars(expected.embeddings))
+    np.testing.assert_equal([*vars(some).values()][1:], [*vars(expected).values()][1:])
 
 
 def test_a_newer_format_is_refused(folder):
