@@ -89,7 +89,7 @@ def _number(request: web.Request, name: str, allowed: range) -> int | None:
 
 
 def _shrunk(jpeg: bytes, side_px: int) -> bytes:
-    """A stored JPEG with no side over `side_px`. Leafwise wrote it, so it is safe to open here."""
+    """A stored JPEG with no side over `side_px`. The decoder passed it, so it is safe here."""
     buffer = io.BytesIO()
     with Image.open(io.BytesIO(jpeg)) as picture:
         picture.thumbnail((side_px, side_px))

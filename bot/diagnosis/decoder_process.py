@@ -10,6 +10,7 @@ from collections.abc import Callable
 from multiprocessing.connection import Connection, Pipe
 
 from core.photo.decode import DecodeFailure, PhotoError, Pixels, decode, to_jpeg, to_pixels
+from core.photo.plain_jpeg import without_metadata
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +28,7 @@ def decode_and_encode(content: bytes, side: int, on_pixels: OnPixels) -> bytes:
     """Decode a file and return the JPEG to store. `on_pixels` runs first, to start inference."""
     picture = decode(content)
     on_pixels(picture.size, to_pixels(picture, side))
-    return to_jpeg(picture)
+    return without_metadata(content, picture.size) or to_jpeg(picture)
 
 
 class Decoder:
