@@ -15,10 +15,9 @@ from telegram.error import (
     NetworkError,
     RetryAfter,
     TelegramError,
-    TimedOut,
 )
-from telegram.request import HTTPXRequest
 
+from bot.transport.connections import Connections
 from core.errors import LeafwiseError
 
 log = logging.getLogger(__name__)
@@ -29,23 +28,6 @@ BAD_PROXY = (
     "Write it as http://HOST:PORT or socks5://HOST:PORT, with any USER:PASSWORD@ before the host."
 )
 MAX_BACKOFF_S = 60.0
-DEADLINE_S = 150.0  # for a whole request, besides any timeouts that its caller gives
-
-
-class _Request(HTTPXRequest):
-    """A connection pool with a deadline: httpx waits for ever on a silent SOCKS proxy."""
-
-    def __init__(self) -> None:
-        # A reply that times out may have arrived, and is then sent twice: wait long.
-        super().__init__(read_timeout=30, write_timeout=30, connect_timeout=10, pool_timeout=10)
-
-    async def do_request(self, *arguments: Any, **options: Any) -> tuple[int, bytes]:
-        given_s = sum(value for value in options.values() if isinstance(value, int | float))
-        try:
-            async with asyncio.timeout(DEADLINE_S + given_s):
-                return await super().do_request(*arguments, **options)
-        except TimeoutError as error:
-            raise TimedOut from error
 
 
 def make_bot(token: str, url: str) -> Bot:
@@ -55,7 +37,7 @@ def make_bot(token: str, url: str) -> Bot:
     logging.getLogger("telegram.request").setLevel(logging.CRITICAL)  # a traceback for each 502
     root = url.rstrip("/")
     try:  # httpx reads the proxy from the environment
-        calls, polls = _Request(), _Request()
+        calls, polls = Connections(), Connections()
     except (ValueError, httpx.InvalidURL):  # whose text may quote the proxy's password
         raise LeafwiseError(BAD_PROXY) from None
     return Bot(token, f"{root}/bot", f"{root}/file/bot", request=calls, get_updates_request=polls)

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from telegram.error import TimedOut
 
-from bot.transport import client, inbox
+from bot.transport import client, connections, inbox
 from core.errors import LeafwiseError
 from tests.support.people import until
 from tests.support.running import FARMER
@@ -82,7 +82,7 @@ async def test_every_call_goes_through_the_proxy(scheme, stopped_bot, telegram, 
 
 
 async def test_a_silent_proxy_is_not_waited_for_without_end(telegram, monkeypatch):
-    monkeypatch.setattr(client, "DEADLINE_S", 0.1)
+    monkeypatch.setattr(connections, "DEADLINE_S", 0.1)
     async with proxy("socks5", telegram, monkeypatch, silent=True):
         bot = client.make_bot(TOKEN, telegram.url)
         with pytest.raises(TimedOut):
