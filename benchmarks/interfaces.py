@@ -5,15 +5,19 @@ import io
 import itertools
 import statistics
 import time
+from collections import defaultdict
+from functools import partial
 
 import aiohttp
 import psutil
 
 from benchmarks.timing import command, grainy
+from bot.transport.pacing import overall_rate
 from core.diagnosis.diagnoser import Diagnoser
 from core.engines.select import open_engine
 from core.model.storage import load_model
 from core.photo.decode import decode
+from data.db.connection import open_database, scalar
 from data.home import SHIPPED_MODEL, Home
 from leafwise.tables import print_table
 from tests.support.people import Person, until
@@ -22,59 +26,84 @@ from tests.support.running import Service
 from tests.support.telegram import TelegramServer
 from tests.support.verdicts import diagnose
 
-REPEATS, CROWD, FOLDERS = 15, 100, (1_000, 10_000)
+REPEATS, CROWD, FOLDERS = 30, 100, (1_000, 10_000)
+BASELINE = "File bytes to verdict"
+CAPTION = "Brown spots on the leaves of my tomatoes"
 
 
 async def _served(folder):
     model, users = load_model(SHIPPED_MODEL), itertools.count(1000)
-    diagnoser = Diagnoser(model, open_engine(model))
+    diagnoser, home = Diagnoser(model, open_engine(model)), Home(folder / "home")
     crowd = [grainy((1280, 960), seed) for seed in range(CROWD)]
     files = sorted(write_photos(folder / "crowd", crowd).iterdir())
 
     async with (
         TelegramServer() as telegram,
-        Service(Home(folder / "home"), telegram) as service,
+        Service(home, telegram) as service,
         aiohttp.ClientSession() as http,
     ):
         address = await service.ready()
 
+        server, db = psutil.Process(service.process.pid), open_database(home)
+
         async def in_process(photos):
+            start = time.monotonic()
             if len(photos) == 1:
                 diagnose(diagnoser, [decode(photos[0])])
             else:
                 list(diagnoser.diagnose_files(files))
+            return {BASELINE: time.monotonic() - start}
 
         async def post(content):
             body = {"photo": io.BytesIO(content)}
             async with http.post(f"{address}/v1/diagnose", data=body) as response:
                 response.raise_for_status()
+                await response.read()
 
         async def by_http(photos):
+            start = time.monotonic()
             await asyncio.gather(*map(post, photos))
+            return {"HTTP": time.monotonic() - start}
 
-        async def by_telegram(photos):
+        async def by_telegram(photos, name="Telegram", **caption):
             people = [Person(telegram, next(users)) for _ in photos]
             for person, content in zip(people, photos, strict=True):
-                person.post(document=telegram.new_file(content))
-            await until(lambda: all(person.inbox for person in people), 600)
-            return max(person.last.at for person in people)
+                person.post_photo(content, **caption)
+            start, start_at = time.monotonic(), time.time()  # the test server has yet to run
+            await until(lambda: all(person.inbox for person in people), 600, 0.05)
+            taken = {name: max(person.inbox[0].at for person in people) - start}
+            if not caption:
+                last_at = scalar(db, "SELECT max(created_at) FROM cases")
+                taken["  until the last case is stored"] = last_at - start_at
+            return taken
 
-        works = {"File bytes to verdict": in_process, "HTTP": by_http, "Telegram": by_telegram}
-        rows = {name: [name] for name in works}
+        captioned = partial(by_telegram, name="Telegram, with a caption", caption=CAPTION)
+        rows = defaultdict(list)
         for rounds in ([[one] for one in crowd[: REPEATS + 1]], [crowd] * 2):
-            times = {name: [] for name in works}
-            for photos, (name, work) in itertools.product(rounds, works.items()):
+            times, cpu = defaultdict(list), defaultdict(list)
+            for photos, work in itertools.product(
+                rounds, (in_process, by_http, by_telegram, captioned)
+            ):
                 await asyncio.sleep(0.1)
-                start = time.monotonic()
-                end = await work(photos) or time.monotonic()
-                times[name].append(1000 * (end - start) / len(photos))
-            base, *_ = taken = [statistics.median(each[1:]) for each in times.values()]
-            for row, ms in zip(rows.values(), taken, strict=True):
-                row.append(f"{ms:.0f} ({ms / base - 1:+.0%})")
-        server = psutil.Process(service.process.pid)
+                before_s = time.process_time()
+                taken = await work(photos)
+                cpu[work].append(1000 * (time.process_time() - before_s) / len(photos))
+                for name, seconds in taken.items():
+                    times[name].append(1000 * seconds / len(photos))
+            medians = {name: statistics.median(each[1:]) for name, each in times.items()}
+            for name, ms in medians.items():
+                rows[name].append(f"{ms:.1f} ({ms / medians[BASELINE] - 1:+.0%})")
+            rate = overall_rate()
+            paced_s = max(rate.book(0) for _ in rounds[0])
+            rows["The least that the flood limit allows"].append(
+                f"{1000 * paced_s / len(rounds[0]):.1f}"
+            )
+            for name, work in (("the HTTP client", by_http), ("the test server", by_telegram)):
+                rows[f"CPU time of {name}"].append(f"{statistics.median(cpu[work][1:]):.1f}")
         memory = sum(one.memory_info().rss for one in [server, *server.children(True)])
     title = f"The service, which then holds {memory / 1e6:.0f} MB"
-    print_table(["Ms a photo", "1 user", f"{CROWD} users"], list(rows.values()), title)
+    table = [[name, *cells] for name, cells in rows.items()]
+    print_table(["Ms a photo", "1 user", f"{CROWD} users"], table, title)
 
 
 def served(folder):
