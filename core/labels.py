@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 HEALTHY = "healthy"
 OTHER = "other"  # in place of a crop: a plant to refuse, such as a weed
@@ -22,6 +23,7 @@ def is_other(label: str) -> bool:
     return crop_of(label) == OTHER
 
 
+@lru_cache(maxsize=4096)  # a verdict asks it of every label
 def is_nameless(label: str) -> bool:
     """Whether it is a class that a model can predict, but that is never a diagnosis."""
     return is_other(label) or condition_of(label) == UNLISTED

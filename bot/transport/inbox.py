@@ -95,7 +95,7 @@ class Inbox:
         if row["crashes"] >= MAX_CRASHES:
             self._set_aside(row, None)
             return
-        stored.mark(db, [row], in_hand=True)  # first, or a crash would never be counted
+        stored.take_in_hand(db, row)  # first, or a crash would never be counted
         unrecorded.SENDER.set(row["sender"])  # for this task alone
         try:
             rows = stored.with_album(db, row)

@@ -24,7 +24,7 @@ def chat_rate(chat_id: int) -> Rate:
 
 
 def overall_rate() -> Rate:
-    return Rate(1 / 24, burst=5)
+    return Rate(1 / 27, burst=3)
 
 
 def bulk_rate() -> Rate:

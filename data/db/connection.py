@@ -26,6 +26,7 @@ def open_database(home: Home) -> Database:
         db.close()
         raise
     db.enable_wal()
+    db.execute("PRAGMA synchronous = FULL")  # a commit survives a power cut
     db.execute("PRAGMA foreign_keys = ON")
     db.execute("PRAGMA secure_delete = ON")  # erased updates may hold names and locations
     if schema.migrations.pending(db):
@@ -50,8 +51,22 @@ def transaction(db: Database) -> Iterator[None]:
         raise
 
 
+@contextlib.contextmanager
+def unsynced(db: Database) -> Iterator[None]:
+    """Commits in here do not wait for the disk. They survive a kill, but maybe not a power cut."""
+    db.execute("PRAGMA synchronous = NORMAL")
+    try:
+        yield
+    finally:
+        db.execute("PRAGMA synchronous = FULL")
+
+
 def select(db: Database, sql: str, *values: object) -> list[Row]:
-    return list(db.query(sql, values))
+    if not sql.startswith("SELECT"):  # it may write, and `query` commits that
+        return list(db.query(sql, values))
+    cursor = db.conn.execute(sql, values)
+    names = [column[0] for column in cursor.description]
+    return [dict(zip(names, row, strict=True)) for row in cursor]
 
 
 def scalar(db: Database, sql: str, *values: object) -> Any:

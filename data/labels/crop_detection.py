@@ -86,9 +86,14 @@ class CropMentions:
         return self.stated if self.phrasing is Phrasing.NAME else None
 
 
+NO_MENTIONS = CropMentions(frozenset(), frozenset(), Phrasing.OTHER)
+
+
 def crops_mentioned(db: Database, text: str | None) -> CropMentions:
     """Read a farmer's words for crops. One that they place elsewhere does not count."""
-    text, known = NO_CROP.sub(" ", text or ""), _known(db)
+    if not text:
+        return NO_MENTIONS
+    text, known = NO_CROP.sub(" ", text), _known(db)
     is_one_word = len(_words(text)) == 1
     plain, doubtful, denied = set[str](), set[str](), set[str]()
     others, beside_crop = [], []  # the words that name no crop: all, and those of a crop's clause
@@ -109,7 +114,7 @@ def crops_mentioned(db: Database, text: str | None) -> CropMentions:
         others += rest
         beside_crop += rest if "" in rest else []
     if not (plain or doubtful or denied):
-        return CropMentions(frozenset(), frozenset(), Phrasing.OTHER)
+        return NO_MENTIONS
     phrasing = _phrasing(_joined(others), _joined(beside_crop), is_question="?" in text)
     if " ".join(_words(text)) in ASKING:
         phrasing = Phrasing.OTHER
@@ -154,7 +159,7 @@ def parse_crop(text: str, db: Database | None = None) -> str:
 
 def _known(db: Database) -> dict[Words, str]:
     sql = "SELECT substr(entry, 6), text FROM wording WHERE entry LIKE 'crop:%' ORDER BY 1, 2"
-    return _forms(tuple(crops_of(all_labels(db))), tuple(db.execute(sql)))
+    return _forms(tuple(all_labels(db)), tuple(db.execute(sql)))
 
 
 def _phrasing(others: str, beside_crop: str, *, is_question: bool) -> Phrasing:
@@ -189,8 +194,8 @@ def _matches(words: Words, known: dict[Words, str]) -> Iterator[tuple[int, int, 
 
 
 @lru_cache(maxsize=2)
-def _forms(taught: tuple[str, ...], edited: tuple[tuple[str, str], ...]) -> dict[Words, str]:
-    crops = (*taught, *names_by_language("crops"))
+def _forms(labels: tuple[str, ...], edited: tuple[tuple[str, str], ...]) -> dict[Words, str]:
+    crops = (*crops_of(labels), *names_by_language("crops"))
     names = [(crop, name) for crop in crops for name in crop_names(crop)]
     names += [(crop, name) for crop, cell in edited for name in cell.split("|")]
     exact = {_words(name): crop for crop, name in names if len(_words(name)) <= MAX_NAME_WORDS}

@@ -5,7 +5,7 @@ import time
 from sqlite_utils import Database
 
 from data.cases.store import Origin
-from data.db.connection import Row, scalar, select, transaction, update
+from data.db.connection import Row, scalar, select, transaction, unsynced, update
 
 KEEP_IDS_S = 3 * 86400  # Telegram repeats an update for one day
 ERASED = "body = NULL, sender = 0, chat_id = 0, album = NULL"  # leaves only the update's id
@@ -59,6 +59,12 @@ def mark(db: Database, rows: list[Row], **columns: object) -> None:
     with transaction(db):
         for row in rows:
             update(db, "inbox", row["id"], **columns)
+
+
+def take_in_hand(db: Database, row: Row) -> None:
+    """So that a crash is counted against it. A power cut is no update's fault, and may undo it."""
+    with unsynced(db):
+        mark(db, [row], in_hand=True)
 
 
 def finish(db: Database, rows: list[Row], state: str) -> None:
