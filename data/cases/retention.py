@@ -59,7 +59,8 @@ def expire(db: Database, days: float, limit: int) -> int:
         FROM cases JOIN queue ON case_id = id
         WHERE id = ? AND priority = ? AND chat_id IS NOT NULL"""
     personal = "photo caption user_id chat_id thread_id message_id album impression"
-    tables = "queue followups case_links case_messages outbox recent_texts expert_notes"
+    tables = """queue followups case_links case_messages outbox recent_texts expert_notes
+        case_fingerprints"""
     now = time.time()
     with transaction(db):
         db.execute("DELETE FROM expired WHERE at < ?", (now - UNTOLD_LIFE_S,))
@@ -140,7 +141,7 @@ def sweep(db: Database, home: Home) -> None:
             """SELECT * FROM discarded WHERE file NOT IN (
                 SELECT photo FROM cases WHERE photo IN (SELECT file FROM discarded)
                 UNION ALL SELECT file FROM followups WHERE file IS NOT NULL
-                UNION ALL SELECT file FROM lessons)""",
+                UNION ALL SELECT file FROM lessons WHERE file IN (SELECT file FROM discarded))""",
         ):
             if _is_sent_again(home.root / row["file"], row["at"]):
                 again.append(row)

@@ -112,7 +112,7 @@ def in_conversation(db: Database, sender: Origin) -> list[int]:
     rows = select(
         db,
         """SELECT case_id, max(paused_until, coalesce(asked_at + ?1, 0)) AS until
-        FROM queue CROSS JOIN cases ON cases.id = case_id
+        FROM cases CROSS JOIN queue ON cases.id = case_id
         WHERE priority = 0 AND until > ?2 AND chat_id = ?3 AND user_id = ?4 ORDER BY until DESC""",
         PAUSE_S,
         time.time(),

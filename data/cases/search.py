@@ -7,11 +7,6 @@ from sqlite_utils import Database
 from data.cases.store import MAX_NUMBER, Case
 from data.db.connection import select
 
-# An expert's label, or on a case with no finding the model's first choice.
-LABEL = "iif(finding IS NULL, json_extract(candidates, '$[0].label'), finding_label)"
-CROP = f"""coalesce(iif(finding_label IS NULL, crop, NULL),
-    substr({LABEL}, 1, instr({LABEL}, '/') - 1))"""
-CONDITION = f"substr({LABEL}, instr({LABEL}, '/') + 1)"
 HAS_WORD = """(caption IS NOT NULL AND instr(casefold(caption), ?) OR cases.id IN (
     SELECT case_id FROM (SELECT case_id, text FROM followups UNION ALL
         SELECT case_id, note FROM reviews UNION ALL SELECT case_id, text FROM expert_notes)
@@ -29,12 +24,18 @@ class CaseFilter:
     since: float | None = None
     until: float | None = None
 
+    @property
+    def table(self) -> str:
+        """`cases`, through an index that rules most of them out without reading their rows."""
+        given = [name for name in ("label", "condition", "crop") if getattr(self, name)]
+        return f"cases INDEXED BY cases_by_{given[0]}" if given else "cases"
+
     def where(self, db: Database) -> tuple[str, list[object]]:
         """A condition on the table `cases` for this connection, and its values."""
         tests = {
-            f"{CROP} = ?": self.crop,
-            f"{CONDITION} = ?": self.condition,
-            f"{LABEL} = ?": self.label,
+            "subject_crop = ?": self.crop,
+            "subject_condition = ?": self.condition,
+            "subject_label = ?": self.label,
             "cases.created_at >= ?": self.since,
             "cases.created_at < ?": self.until,
         }
@@ -48,6 +49,6 @@ class CaseFilter:
 def search(db: Database, wanted: CaseFilter, limit: int, before: int | None = None) -> list[Case]:
     """Matching cases that still have a photo or words, the newest first."""
     where, values = wanted.where(db)
-    sql = f"""SELECT * FROM cases WHERE id < ? AND coalesce(photo, caption) IS NOT NULL AND {where}
-        ORDER BY id DESC LIMIT ?"""
+    sql = f"""SELECT * FROM {wanted.table} WHERE id < ?
+        AND coalesce(photo, caption) IS NOT NULL AND {where} ORDER BY id DESC LIMIT ?"""
     return list(map(Case.from_row, select(db, sql, before or MAX_NUMBER, *values, limit)))

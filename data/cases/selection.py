@@ -32,11 +32,13 @@ def take_next(db: Database, expert: int, space: SimilaritySpace) -> Case | None:
     Farmers' requests come first, then colleagues' requests for a second opinion, then the case
     that stands for the most waiting ones, and then the oldest.
     """
-    where, values = filter_of(db, expert).where(db)
+    wanted = filter_of(db, expert)
+    where, values = wanted.where(db)
 
     def free(test: str, order: str, limit: int = 1, index: str = "queue_order") -> list[int]:
         rows = db.execute(
-            f"""SELECT case_id FROM queue INDEXED BY {index} CROSS JOIN cases ON cases.id = case_id
+            f"""SELECT case_id FROM queue INDEXED BY {index}
+            CROSS JOIN {wanted.table} ON cases.id = case_id
             WHERE paused_until <= ?1 AND (claimed_until <= ?1 OR expert_id = ?2) AND NOT EXISTS (
                 SELECT 1 FROM skips
                 WHERE skips.case_id = queue.case_id AND skips.expert_id = ?2 AND until > ?1
@@ -45,18 +47,20 @@ def take_next(db: Database, expert: int, space: SimilaritySpace) -> Case | None:
         )
         return [number for (number,) in rows]
 
-    def representative() -> list[int]:
+    def doubtful() -> list[int]:
         doubt = f"priority = {Priority.DOUBT:d}"
-        found = _representative(db, space, free(doubt, "since DESC", COMPARED))
+        if not (newest := free(doubt, "since DESC", COMPARED)):
+            return []
+        found = _representative(db, space, newest)
         if found and _is_spot_check_due(db):
             return free(f"{doubt} AND spot_check", "since") or found
-        return found
+        return found or free(doubt, "since")
 
     numbers = (
         free(f"priority = {Priority.FARMER:d}", "since")
         or free("second_opinion_for IS NOT NULL", "since", index="queue_second_opinions")
-        or representative()
-        or free("1", "priority, since")
+        or doubtful()
+        or free(f"priority = {Priority.LITTLE:d}", "since")
     )
     if not numbers:
         return None

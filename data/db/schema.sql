@@ -37,12 +37,20 @@ CREATE TABLE cases (  -- a photo that someone sent, with its verdict
     opened_at REAL,  -- when its farmer last came back to it
     key_id INTEGER REFERENCES keys,
     by_api INTEGER NOT NULL DEFAULT 0,
-    stopped_by TEXT  -- the test of the gate that made the verdict unknown
+    stopped_by TEXT,  -- the test of the gate that made the verdict unknown
+    subject_label TEXT  -- these three are searched: the finding, or else the model's first choice
+        AS (iif(finding IS NULL, json_extract(candidates, '$[0].label'), finding_label)),
+    subject_crop TEXT AS (coalesce(iif(finding_label IS NULL, crop, NULL),
+        substr(subject_label, 1, instr(subject_label, '/') - 1))),
+    subject_condition TEXT AS (substr(subject_label, instr(subject_label, '/') + 1))
 );
 CREATE INDEX cases_by_album ON cases (album) WHERE album IS NOT NULL;
 CREATE INDEX cases_by_time ON cases (created_at, verdict);
 CREATE INDEX cases_by_sender ON cases (user_id);
 CREATE INDEX cases_by_photo ON cases (photo);
+CREATE INDEX cases_by_label ON cases (subject_label);
+CREATE INDEX cases_by_crop ON cases (subject_crop);
+CREATE INDEX cases_by_condition ON cases (subject_condition);
 CREATE INDEX cases_by_key ON cases (key_id) WHERE key_id IS NOT NULL;
 CREATE INDEX cases_questions ON cases (created_at) WHERE reason = 'question';
 CREATE INDEX cases_unchecked ON cases (id) WHERE spot_check AND finding IS NULL;
@@ -170,6 +178,13 @@ CREATE TRIGGER embeddings_go_with_their_photo AFTER UPDATE OF photo ON cases
         DELETE FROM case_embeddings WHERE case_id = NEW.id;
         DELETE FROM expert_notes WHERE case_id = NEW.id;
     END;
+
+CREATE TABLE case_fingerprints (  -- a cache: a perceptual hash of each of a case's photos
+    case_id INTEGER NOT NULL REFERENCES cases ON DELETE CASCADE,
+    file TEXT NOT NULL,
+    fingerprint BLOB NOT NULL,
+    PRIMARY KEY (case_id, file)
+);
 
 CREATE TABLE late_answers (  -- unknowns that a later model has named, which later models check
     case_id INTEGER PRIMARY KEY REFERENCES cases ON DELETE CASCADE,
@@ -458,6 +473,7 @@ CREATE TABLE batches (  -- lessons that came together, and are set aside togethe
     open_until REAL NOT NULL DEFAULT 0
 );
 CREATE INDEX batches_by_teacher ON batches (teacher_id);
+CREATE INDEX batches_by_source ON batches (source) WHERE kind = 'folder';
 
 CREATE TABLE lessons (  -- a photo with its label
     id INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -475,6 +491,7 @@ CREATE TABLE lessons (  -- a photo with its label
 );
 CREATE INDEX lessons_by_batch ON lessons (batch_id);
 CREATE INDEX lessons_by_digest ON lessons (digest);
+CREATE INDEX lessons_by_label ON lessons (label, batch_id);
 CREATE INDEX lessons_fresh ON lessons (batch_id) WHERE fresh;
 
 CREATE TABLE pictures (  -- each photo's split. Written once, so that no photo changes its split
@@ -484,6 +501,7 @@ CREATE TABLE pictures (  -- each photo's split. Written once, so that no photo c
     family TEXT NOT NULL,  -- a digest that photos of the same plant share too
     side TEXT NOT NULL CHECK (side IN ('train', 'validation', 'test', 'none'))
 );
+CREATE INDEX pictures_by_original ON pictures (original);
 
 CREATE TABLE embeddings (  -- a cache
     digest TEXT NOT NULL,

@@ -9,7 +9,7 @@ from sqlite_utils import Database
 from core.diagnosis.label_policy import LabelPolicy
 from core.errors import LeafwiseError
 from core.labels import crop_of
-from data.db.connection import get_state, scalar, set_state, transaction
+from data.db.connection import get_state, scalar, select, set_state, transaction
 from data.labels.local_names import LocalNames
 from data.labels.names import crops_of
 from data.labels.store import all_labels, existing_label, spell_new_label
@@ -97,12 +97,19 @@ def _move(db: Database, old: str, new: str) -> LabelMove:
     db.execute("UPDATE labels SET successor = ?2 WHERE ?1 IN (label, successor)", (old, new))
     for table in ("lessons", "batches"):
         db.execute(f"UPDATE {table} SET label = ?2 WHERE label = ?1", (old, new))
-    count: int = scalar(db, "SELECT count(*) FROM cases WHERE ? IN (label, finding_label)", old)
+    rows = select(
+        db,
+        """UPDATE cases SET candidates = replace(candidates, ?2, ?3)
+        WHERE finding_label = ?1 OR instr(candidates, ?2)
+        RETURNING id, ?1 IN (label, finding_label) AS moves""",
+        old,
+        *(f": {json.dumps(label)}" for label in (old, new)),
+    )
+    moved = [row["id"] for row in rows if row["moves"]]  # only these need their counts updated
     db.execute(
         """UPDATE cases SET label = iif(label = ?1, ?2, label),
-            finding_label = iif(finding_label = ?1, ?2, finding_label),
-            candidates = replace(candidates, ?3, ?4)
-        WHERE finding_label = ?1 OR instr(candidates, ?3)""",
-        (old, new, f": {json.dumps(old)}", f": {json.dumps(new)}"),
+            finding_label = iif(finding_label = ?1, ?2, finding_label)
+        WHERE id IN (SELECT value FROM json_each(?3))""",
+        (old, new, json.dumps(moved)),
     )
-    return LabelMove(old, new, count)
+    return LabelMove(old, new, len(moved))

@@ -1,5 +1,6 @@
 """The library. A lesson is a photo with its label, from a review, teaching or a folder."""
 
+import json
 import time
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
@@ -140,13 +141,27 @@ def follow_review(
 
 def all_lessons(db: Database) -> list[Lesson]:
     """The lessons that have a split, oldest first, less those of retired labels."""
+    return _lessons(db, "1")
+
+
+def waiting_labels(db: Database, known: Collection[str]) -> dict[str, int]:
+    """`still_needed` for the whole library. It reads only those labels' lessons, with copies."""
+    copies = """original IN (SELECT original FROM lessons CROSS JOIN pictures USING (digest)
+        WHERE lessons.id IN (
+            SELECT id FROM lessons WHERE label NOT IN (SELECT value FROM json_each(?))))"""
+    return still_needed(usable(_lessons(db, copies, json.dumps(list(known)))), known)
+
+
+def _lessons(db: Database, where: str, *values: object) -> list[Lesson]:
     sources, withheld = all_sources(db), withheld_sources(db)
     rows = db.execute(
-        """SELECT source, lessons.id, batch_id, digest, file, lessons.label, case_id, fresh, held,
+        f"""SELECT source, lessons.id, batch_id, digest, file, lessons.label, case_id, fresh, held,
             kind, teacher_id, original, family, side,
             (SELECT user_id FROM cases WHERE cases.id = case_id)
         FROM lessons JOIN batches ON batches.id = batch_id JOIN pictures USING (digest)
-        WHERE lessons.label NOT IN (SELECT label FROM labels WHERE retired) ORDER BY lessons.id"""
+        WHERE lessons.label NOT IN (SELECT label FROM labels WHERE retired) AND {where}
+        ORDER BY lessons.id""",
+        values,
     )
     lessons = []
     for source, *row in rows:

@@ -1,16 +1,13 @@
 """Reference photos, which farmers compare their plants with. A case's photo is never one."""
 
 import contextlib
-import io
 import re
 from dataclasses import dataclass
-from pathlib import Path
 
-from PIL import Image
 from sqlite_utils import Database
 
 from core.errors import LeafwiseError
-from data.datasets.duplicates import THUMBNAIL_PX, exact_pairs, fingerprint, stacked
+from data.cases.fingerprints import case_showing
 from data.db.connection import scalar
 from data.home import Home
 from data.library.sources import all_sources
@@ -58,24 +55,13 @@ def remove_reference(db: Database, label: str) -> bool:
 def refuse_case_photo(db: Database, home: Home, jpeg: bytes) -> None:
     """Raise `LeafwiseError` if the photo is a copy of any case's, even a resized or turned one.
 
-    It reads a thumbnail of every case's photos, so call it outside the event loop.
+    It may read every case's photos, so call it outside the event loop.
     """
-    sql = """SELECT id, photo FROM cases WHERE photo IS NOT NULL
-        UNION ALL SELECT case_id, file FROM followups WHERE kind = 'photo' ORDER BY 1 DESC"""
-    offered = stacked([_fingerprint(io.BytesIO(jpeg))])
-    for case, file in db.execute(sql).fetchall():
-        with contextlib.suppress(OSError):  # it has been erased meanwhile
-            if len(exact_pairs(offered, stacked([_fingerprint(home.root / file)]))):
-                raise LeafwiseError(
-                    f"That is a photo of case {case}. A case's photo is private, so it can "
-                    "never be a reference. Send one that you took or may publish."
-                )
-
-
-def _fingerprint(jpeg: Path | io.BytesIO) -> bytes:
-    with Image.open(jpeg) as picture:
-        picture.draft("L", (THUMBNAIL_PX, THUMBNAIL_PX))
-        return fingerprint(picture)
+    if case := case_showing(db, home, jpeg):
+        raise LeafwiseError(
+            f"That is a photo of case {case}. A case's photo is private, so it can "
+            "never be a reference. Send one that you took or may publish."
+        )
 
 
 def _from_library(db: Database, home: Home, label: str) -> Reference | None:
@@ -85,11 +71,11 @@ def _from_library(db: Database, home: Home, label: str) -> Reference | None:
         licence = OPEN_LICENCE.fullmatch(source.licence)
         if not (licence and source.credit and source.shareable):
             continue
-        sql = """SELECT file, original FROM batches JOIN lessons ON batches.id = batch_id
-            JOIN pictures USING (digest)
+        sql = """SELECT file, original FROM batches CROSS JOIN lessons ON batches.id = batch_id
+            CROSS JOIN pictures USING (digest)
             WHERE kind = 'folder' AND source = ? AND lessons.label = ? AND held IS NULL
-            ORDER BY lessons.id"""
-        for file, original in db.execute(sql, (source.name, label)).fetchall():
+            ORDER BY batches.id, lessons.id"""
+        for file, original in db.execute(sql, (source.name, label)):
             if not _is_private_or_disputed(db, original, label):
                 with contextlib.suppress(FileNotFoundError):
                     credit = f"{source.credit} ({licence[1]})"

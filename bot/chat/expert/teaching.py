@@ -7,6 +7,7 @@ from telegram import Message
 
 from bot import use_cases
 from bot.chat.context import UpdateContext
+from bot.chat.expert.review_actions import read_in_thread
 from bot.texts import answers
 from bot.texts.format import counted, name, quote
 from bot.texts.label_changes import label_counts
@@ -96,10 +97,14 @@ async def receive(ctx: UpdateContext, message: Message, batch: Row) -> Effect:
     return add
 
 
-def list_lessons(ctx: UpdateContext) -> None:
-    db, known = ctx.db, ctx.app.diagnoser.model.labels
-    taken = lessons.usable(lessons.all_lessons(db))
-    waiting = lessons.still_needed(taken, {*map(ctx.app.diagnoser.label_policy.name, known)})
+async def list_lessons(ctx: UpdateContext) -> Effect:
+    known = {*map(ctx.app.diagnoser.label_policy.name, ctx.app.diagnoser.model.labels)}
+    waiting = await read_in_thread(ctx, partial(lessons.waiting_labels, known=known))
+    return partial(_tell_lessons, ctx, waiting)
+
+
+def _tell_lessons(ctx: UpdateContext, waiting: dict[str, int]) -> None:
+    db = ctx.db
     lines = [f"{name(label)} needs {count} more." for label, count in sorted(waiting.items())]
     held = [batch for batch in lessons.batches(db) if batch["reason"]]
     if lines or not held:
