@@ -7,7 +7,7 @@ import argparse
 import tempfile
 from pathlib import Path
 
-from benchmarks import engines, interfaces
+from benchmarks import engines, interfaces, replies
 from benchmarks.timing import hardware
 
 PARTS = {
@@ -15,6 +15,7 @@ PARTS = {
     "gpu": engines.on_gpu,
     "service": interfaces.served,
     "commands": interfaces.commands,
+    "replies": replies.replies,
     "folders": interfaces.folders,
 }
 
