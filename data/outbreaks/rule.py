@@ -44,13 +44,15 @@ class Baseline:
         A sliding week's count steps up to its threshold n about n P(N = n) times a week. That P
         leaves out the prior's 1/2, which would overstate the many series that are nearly silent.
         """
-        from scipy.stats import nbinom  # slow to import, and most commands never need it
+        from scipy.special import betaln, nbdtrik  # scipy.stats would cost the service 30 MB more
 
         known = np.stack([totals, weeks])[:, totals > 0]
         (total, length), repeats = np.unique(known, axis=1, return_counts=True)
         p = length / (length + 1)
-        n = np.maximum(nbinom.isf(ALPHAS[:, None], total + 0.5, p) + 1, _floor(total / length))
-        monthly = WEEKS_PER_MONTH * (n * nbinom.pmf(n, total, p)) @ repeats
+        quantiles = np.ceil(nbdtrik(1 - ALPHAS[:, None], total + 0.5, p))
+        n = np.maximum(quantiles + 1, _floor(total / length))
+        weekly = np.exp(total * np.log(p) + n * np.log1p(-p) - betaln(n, total))  # n P(N = n)
+        monthly = WEEKS_PER_MONTH * weekly @ repeats
         alpha = ALPHAS[monthly <= FALSE_ALARMS_PER_MONTH].max(initial=ALPHAS[-1])
         return cls(totals, weeks, labels, float(alpha))
 
