@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from sqlite_utils import Database
@@ -29,6 +30,7 @@ from data.users.rate_limit import PHOTOS_PER_HOUR
 from data.users.roles import People, Role
 
 OUTDATED = N_("That button no longer works.")
+ACTIVITY_DELAY_S = 0.2
 
 
 @dataclass(frozen=True)
@@ -193,8 +195,12 @@ class UpdateContext:
         self.query = None
 
     def show_activity(self, action: str) -> None:
+        """Show "typing…" or the like, unless the update is handled before anyone would miss it."""
         where = {"chat_id": self.origin.chat_id, "message_thread_id": self.origin.thread_id}
-        self.app.send_best_effort("sendChatAction", action=action, **where)
+        send = partial(self.app.send_best_effort, "sendChatAction", action=action, **where)
+        timer = asyncio.get_running_loop().call_later(ACTIVITY_DELAY_S, send)
+        if handling := asyncio.current_task():
+            handling.add_done_callback(lambda _: timer.cancel())
 
     def quoted_case(self) -> int | None:
         """The case of the bot's message that this one replies to."""

@@ -56,6 +56,7 @@ NO_CROP = re.compile(
 )
 
 Words = tuple[str, ...]
+EditedNames = tuple[tuple[str, str], ...]  # a crop, and the experts' names for it
 
 
 class Phrasing(Enum):
@@ -91,9 +92,12 @@ NO_MENTIONS = CropMentions(frozenset(), frozenset(), Phrasing.OTHER)
 
 def crops_mentioned(db: Database, text: str | None) -> CropMentions:
     """Read a farmer's words for crops. One that they place elsewhere does not count."""
-    if not text:
-        return NO_MENTIONS
-    text, known = NO_CROP.sub(" ", text), _known(db)
+    return _mentions(text, *_vocabulary(db)) if text else NO_MENTIONS
+
+
+@lru_cache(maxsize=32)  # one answer asks about its caption five times
+def _mentions(text: str, labels: Words, edited: EditedNames) -> CropMentions:
+    text, known = NO_CROP.sub(" ", text), _forms(labels, edited)
     is_one_word = len(_words(text)) == 1
     plain, doubtful, denied = set[str](), set[str](), set[str]()
     others, beside_crop = [], []  # the words that name no crop: all, and those of a crop's clause
@@ -158,8 +162,12 @@ def parse_crop(text: str, db: Database | None = None) -> str:
 
 
 def _known(db: Database) -> dict[Words, str]:
+    return _forms(*_vocabulary(db))
+
+
+def _vocabulary(db: Database) -> tuple[Words, EditedNames]:
     sql = "SELECT substr(entry, 6), text FROM wording WHERE entry LIKE 'crop:%' ORDER BY 1, 2"
-    return _forms(tuple(all_labels(db)), tuple(db.execute(sql)))
+    return tuple(all_labels(db)), tuple(db.execute(sql))
 
 
 def _phrasing(others: str, beside_crop: str, *, is_question: bool) -> Phrasing:
@@ -194,7 +202,7 @@ def _matches(words: Words, known: dict[Words, str]) -> Iterator[tuple[int, int, 
 
 
 @lru_cache(maxsize=2)
-def _forms(labels: tuple[str, ...], edited: tuple[tuple[str, str], ...]) -> dict[Words, str]:
+def _forms(labels: Words, edited: EditedNames) -> dict[Words, str]:
     crops = (*crops_of(labels), *names_by_language("crops"))
     names = [(crop, name) for crop in crops for name in crop_names(crop)]
     names += [(crop, name) for crop, cell in edited for name in cell.split("|")]

@@ -96,3 +96,19 @@ def test_an_unusable_proxy_is_named_without_its_password(address, monkeypatch):
     with pytest.raises(LeafwiseError, match="socks5://HOST:PORT") as refusal:
         client.make_bot(TOKEN, "http://127.0.0.1:1")
     assert "hush" not in str(refusal.value) and refusal.value.__suppress_context__
+
+
+async def test_typing_shows_only_while_an_answer_is_slow(bot, farmer, telegram, monkeypatch):
+    def shown():
+        return [call for call in telegram.calls if call[0] == "sendChatAction"]
+
+    monkeypatch.setattr("bot.chat.context.ACTIVITY_DELAY_S", 60)
+    await farmer.send_photo()
+    assert shown() == []
+    monkeypatch.setattr("bot.chat.context.ACTIVITY_DELAY_S", 0.01)
+    telegram.stalls["getFile"] = asyncio.Event()
+    farmer.post_photo()
+    await until(shown)
+    telegram.stalls["getFile"].set()
+    await bot.settle()
+    assert len(farmer.inbox) == 2
