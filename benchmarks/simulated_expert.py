@@ -1,17 +1,17 @@
 """An expert who knows every photo's label, works the real queue, and counts their taps."""
 
+from benchmarks.season import EXPERT
 from data.cases import contact_sheets, drafts, reviews, selection, similar
-from data.cases.reviews import Finding, FindingKind, Reviewer
+from data.cases.reviews import Finding, FindingKind
 from data.cases.store import get_case
 from data.db.connection import transaction
 
-EXPERT = Reviewer(1, "benchmark")
 MENU_TAPS = 3  # for a label that has no button: Another label, its crop, and its condition
 WORTH_A_SHEET = 3  # like cases. With fewer, the expert gives up on sheets for as many cards
 
 
 class SimulatedExpert:
-    """With `bulk` it uses contact sheets. Without, every case costs it one tap."""
+    """With `bulk` it uses contact sheets, and without only cards."""
 
     def __init__(self, db, truth, *, bulk):
         self.db, self.truth, self.bulk = db, truth, bulk
@@ -44,7 +44,7 @@ class SimulatedExpert:
                 return
             self._cards_due = WORTH_A_SHEET  # this card is still there, above the sheet
         self._cards_due = max(0, self._cards_due - 1)
-        has_button = not self.bulk or label in similar.card_labels(self.db, space, case)
+        has_button = label in similar.card_labels(self.db, space, case)
         self.taps += 1 if has_button else MENU_TAPS
         reviews.record(self.db, case.id, EXPERT, Finding(FindingKind.LABEL, label))
         self.reviewed += 1

@@ -5,36 +5,27 @@ installation. Only the embeddings are shared between trials, through a cache fil
 """
 
 import argparse
-import contextlib
-import tempfile
 import time
+from collections import defaultdict
 from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.embeddings import SHIPPED, remembering
+from benchmarks.season import arrive, installation, local_sets, review, sample, sample_each
 from core.diagnosis.label_policy import LabelPolicy
 from core.labels import crop_of
 from data.datasets.folders import find_sets
 from data.datasets.manifest import is_public
-from data.db.connection import open_database
-from data.home import Home
 from data.library import lessons
-from data.registry.versions import ModelRegistry
 from leafwise.tables import MEASURES, print_table
 from trainer.evaluation import half_of
 from trainer.learning.retraining import refit
-from trainer.learning.updater import ModelUpdater
 
 DRAWS = 3
 TRIALS = ["new_source", "new_disease", "new_crops", "corrections"]
-
-
-@contextlib.contextmanager
-def installation(engine, start="default"):
-    with tempfile.TemporaryDirectory() as folder, open_database(home := Home(Path(folder))) as db:
-        yield ModelUpdater(ModelRegistry(db, home, str(start)), lambda model: engine)
 
 
 def teach(updater, photos):
@@ -69,12 +60,12 @@ def percent(values):
     return [f"{100 * value:.1f}" for value in values]
 
 
-def new_crop(engine, photos, old, singly):
+def new_crop(engine, photos, old):
     results, before = [], engine.scores(SHIPPED, old)[0]
     for seed in range(DRAWS):
         groups, others = draw(photos, 8, seed)
         with installation(engine) as updater:
-            runs = [teach(updater, g) for g in (groups if singly else [sum(groups, [])])]  # noqa: RUF017
+            promoted, seconds = teach(updater, [photo for group in groups for photo in group])
             model = updater.registry.load_live()
         renamed = ~np.isin(engine.answers(model, old)[0], SHIPPED.labels)
         results.append(
@@ -83,8 +74,8 @@ def new_crop(engine, photos, old, singly):
                 engine.scores(model, [photo for photo in others if photo.test])[0],
                 before - engine.scores(model, old)[0],
                 renamed.mean(),
-                all(promoted for promoted, _ in runs),
-                max(seconds for _, seconds in runs),
+                promoted,
+                seconds,
             ]
         )
     *shares, promoted, seconds = np.mean(results, axis=0)
@@ -92,13 +83,7 @@ def new_crop(engine, photos, old, singly):
 
 
 def new_crops(engine, sets, old):
-    rows = [
-        [
-            name + (", a label at a time" if singly else ""),
-            *new_crop(engine, sets[name], old, singly),
-        ]
-        for name, singly in (("cotton", False), ("mango", False))
-    ]
+    rows = [[name, *new_crop(engine, sets[name], old)] for name in ("cotton", "mango")]
     header = ["Top-1", "Diagnosed", "Right", "Top-1, test/", "Old labels lose", "Get a new label"]
     print_table(["Taught", *header, "Promoted", "Refit, s"], rows)
 
@@ -151,63 +136,58 @@ def corrections(engine, sets, old):
     )
 
 
-def local_sets(sets, half):
-    """For each set that no model may train on: photos to teach from, and others to measure on.
-
-    To choose settings, both come from the `choose` half. To report, the `report` half measures.
-    """
-    for name, photos in sets.items():
-        crops = {crop_of(photo.label) for photo in photos}
-        if not is_public(photos[0].source_info) and len(crops - {None, "other", "pest"}) == 1:
-            first, second = half_of(photos, "choose"), half_of(photos, "report")
-            if half == "choose":
-                first, second = half_of(first, "choose"), half_of(first, "report")
-            if name != "mango" and len({photo.label for photo in first}) > 1:
-                yield name, first, second
+def learned(engine, arriving, chosen, options, seed):
+    """The model once the `chosen` among the arriving cases are reviewed, or taught with none."""
+    with installation(engine) as updater:
+        if options.no_cases:
+            teach(updater, chosen)
+        else:
+            review(updater, arrive(updater, arriving, seed), set(chosen))
+            print(*(line for line in refit(updater) if "Set aside" in line), end="", flush=True)
+        return updater.registry.load_live()
 
 
-def sample(photos, label, count, seed=0):
-    mine = [photo for photo in photos if photo.label == label]
-    return [mine[at] for at in np.random.default_rng(seed).permutation(len(mine))[:count]]
+def print_means(header, rows):
+    """`rows` holds each draw's shares, by name."""
+    means = {name: np.mean(draws, axis=0) for name, draws in rows.items()}
+    means["Mean"] = np.mean(list(means.values()), axis=0)
+    print_table(header, [[name, *percent(shares)] for name, shares in means.items()])
 
 
-def new_source(engine, sets, half):
+def new_source(engine, sets, options):
     """Twenty photos of each of a source's labels, and what they do to the other sources."""
-    rows, local = [], list(local_sets(sets, half))
-    checks = [p for each in sets.values() for p in half_of(each, half) if is_check(p)]
+    checks = [p for each in sets.values() for p in half_of(each, options.half) if is_check(p)]
     listed, limits = LabelPolicy().offered(SHIPPED.labels), list(MEASURES)[:4]
-    for name, teaching, measured in local:
-        labels = sorted({photo.label for photo in teaching})
-        with installation(engine) as updater:
-            teach(updater, [photo for label in labels for photo in sample(teaching, label, 20)])
-            model = updater.registry.load_live()
-        here = [engine.measures(each, measured, labels) for each in (SHIPPED, model)]
+    rows = defaultdict(list)
+    for name, arriving, measured in local_sets(sets, options.half):
+        labels = sorted({photo.label for photo in arriving})
         others = [p for p in checks if crop_of(p.label) != crop_of(labels[0])]
-        before, after = (engine.measures(each, others, listed) for each in (SHIPPED, model))
-        shares = [here[0]["named_right"], here[1]["named_right"], here[1]["named_wrong"]]
-        rows.append([*shares, *(after[key] - before[key] for key in ["top1", *limits])])
-        print(name, *percent(rows[-1]), flush=True)
-    header = ["Right before", "Right", "Wrong", "Others: top-1", *map(MEASURES.get, limits)]
-    names = [name for name, *_ in local] + ["Mean"]
-    cells = [*map(percent, rows), percent(np.mean(rows, axis=0))]
-    print_table(["Source", *header], [[name, *row] for name, row in zip(names, cells, strict=True)])
+        first = engine.measures(SHIPPED, measured, labels)["named_right"]
+        before = engine.measures(SHIPPED, others, listed)
+        for seed in range(options.draws):
+            model = learned(engine, arriving, sample_each(arriving, 20, seed), options, seed)
+            here = engine.measures(model, measured, labels)
+            after = engine.measures(model, others, listed)
+            shares = [here[key] for key in ("named_right", "named_wrong", "sick_called_healthy")]
+            changes = [after[key] - before[key] for key in ["top1", *limits]]
+            rows[name].append([first, *shares, *changes])
+    header = ["Source", "Right before", "Right", "Wrong", "Sick called healthy", "Others: top-1"]
+    print_means([*header, *map(MEASURES.get, limits)], rows)
 
 
-def new_disease(engine, sets, half):
-    """Eight photos of one unlisted disease of a listed crop, and nothing else from that source."""
-    rows, crops = {}, set(map(crop_of, SHIPPED.labels))
-    for _, teaching, measured in local_sets(sets, half):
-        for label in sorted({photo.label for photo in teaching} - set(SHIPPED.labels)):
-            if crop_of(label) in crops and len(chosen := sample(teaching, label, 8)) == 8:
-                with installation(engine) as updater:
-                    teach(updater, chosen)
-                    first, spoke = engine.answers(updater.registry.load_live(), measured)
+def new_disease(engine, sets, options):
+    """Eight photos of one unlisted disease of a listed crop, and no other lesson."""
+    rows, crops = defaultdict(list), set(map(crop_of, SHIPPED.labels))
+    for _, arriving, measured in local_sets(sets, options.half):
+        unlisted = sorted({photo.label for photo in arriving} - set(SHIPPED.labels))
+        for label, seed in product(unlisted, range(options.draws)):
+            if crop_of(label) in crops and len(chosen := sample(arriving, label, 8, seed)) == 8:
+                model = learned(engine, arriving, chosen, options, seed)
+                first, spoke = engine.answers(model, measured)
                 named = spoke & (first == label)
                 own = np.array([photo.label == label for photo in measured])
-                rows[label] = [named[own].mean(), named[~own].mean()]
-    rows["Mean"] = np.mean(list(rows.values()), axis=0)
-    header = ["Taught", "Named right", "The crop's other photos given it"]
-    print_table(header, [[label, *percent(shares)] for label, shares in rows.items()])
+                rows[label].append([named[own].mean(), named[~own].mean()])
+    print_means(["Taught", "Named right", "The crop's other photos given it"], rows)
 
 
 def is_check(photo):
@@ -223,10 +203,12 @@ if __name__ == "__main__":
     parser.add_argument("photos", type=Path, nargs="+")
     parser.add_argument("--only", nargs="+", choices=TRIALS, default=TRIALS)
     parser.add_argument("--half", choices=["choose", "report"], default="report")
+    parser.add_argument("--draws", type=int, default=DRAWS, help="For the first two trials.")
+    parser.add_argument("--no-cases", action="store_true", help="There too: teach, with no cases.")
     parser.add_argument("--cache", type=Path, help="A file that keeps the embeddings between runs.")
     options = parser.parse_args()
     found = {s.source.name: s.photos for s in find_sets(options.photos)}
     tests = [p for photos in found.values() for p in photos if p.test and is_public(p.source_info)]
     with remembering(options.cache) as shared:
         for name in options.only:
-            globals()[name](shared, found, options.half if name in TRIALS[:2] else tests)
+            globals()[name](shared, found, options if name in TRIALS[:2] else tests)
