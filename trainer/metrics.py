@@ -35,11 +35,9 @@ def known_metrics(answers: Sequence[tuple[str, Verdict]]) -> Metrics:
 def validation_metrics(fit: Fit, labels: list[str], sources: list[str]) -> dict[str, Metrics]:
     """The out-of-sample metrics of each source's validation photos and lessons."""
     answers, policy = defaultdict(list), LabelPolicy()
-    for target, source, seen in zip(
-        fit.rows.targets, fit.rows.sources, fit.predictions, strict=True
-    ):
+    for target, source, seen in zip(fit.rows.targets, fit.rows.sources, fit.verdicts, strict=True):
         if policy.offers(labels[target]):
-            answers[sources[source]].append((labels[target], seen.verdict("", policy)))
+            answers[sources[source]].append((labels[target], seen))
     return {source: known_metrics(answers[source]) for source in sorted(answers)}
 
 

@@ -7,7 +7,8 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from core.arrays import Floats, Indices, group_maxima, softmax
+from core.arrays import Floats, Indices, group_maxima, logsumexp, softmax
+from core.classifier.local_head import LocalHead
 from core.classifier.patch_classes import PatchClasses
 from core.classifier.prototypes import VIT_VIEWS, Prototypes
 from core.classifier.settings import HeadSettings
@@ -23,7 +24,9 @@ class Scores:
     probabilities: Floats  # (photos, outputs)
     condition: Floats  # (photos, outputs): the probability of each one's condition, on any crop
     supported: NDArray[np.bool_]  # (photos, outputs): a prototype of the label counts for the photo
-    taught_share: Floats  # of the probability, which comes from taught prototypes
+    taught_share: Floats  # of the probability, which comes from the local head
+    local_confidence: Floats  # the local head's own threshold for the photo; 0 if it has none
+    closest: Indices  # the likeliest output, if a photo like the lessons must have a taught label
     novelty: Floats  # the ViT's novelty score; higher is less familiar
     plant: Floats
     green: Floats
@@ -34,17 +37,18 @@ class Scores:
 
 @dataclass(frozen=True)
 class Classifier:
-    """The patch heads name what the encoders trained on, and prototypes what was taught since.
+    """The patch heads name what the encoders trained on, and the local head what was taught since.
 
-    q = softmax(scale · similarity) over each label's nearest trained and nearest taught prototype.
-    A label's probability is its taught q, plus its patch-head probability times all the trained q.
-    So with no lessons the patch heads decide alone, and with no patch heads the prototypes do.
+    The local head speaks as far as a photo is nearer to taught prototypes than to trained ones. It
+    may also find none of its labels. All the probability that it leaves goes to the patch heads.
+    So with no lessons they decide alone. With no patch heads, the trained prototypes stand in.
     """
 
     labels: Sequence[str]
     patch_classes: Sequence[str]  # as the patch heads were trained on them; none without such heads
     patch_labels: Sequence[str]  # what each of those stands for now
     prototypes: Prototypes
+    local_head: LocalHead
     settings: HeadSettings
     temperature: float = 1.0  # of the patch heads, or of the prototypes where there are none
 
@@ -54,38 +58,78 @@ class Classifier:
         return list(dict.fromkeys([*self.labels, *self.patch_labels]))
 
     def scores(
-        self, embeddings: Embeddings, similarity: Floats, without: Indices | None = None
+        self,
+        embeddings: Embeddings,
+        similarity: Floats,
+        local: Floats | None = None,
+        without: Indices | None = None,
     ) -> Scores:
-        """`similarity` is (views, photos, prototypes).
+        """`similarity` is (views, photos, prototypes), and `local` the local head's outputs.
 
-        `without` names a label for each photo, to score it as if that had never been learned.
+        With no `local`, the lessons have no say. `without` names a label for each photo, to score
+        it as if that had never been learned.
         """
         known, scale, count = self.prototypes, self.settings.scale, len(self.outputs)
         if without is not None:
             similarity = np.where(known.targets == without[:, None], -1, similarity)
         mean = similarity.mean(axis=0)
-        shortfall = (known.min_similarity - mean).clip(0)
-        # Two columns for each label: its trained prototypes, then its taught ones.
-        columns = known.targets + count * known.taught
-        nearest = group_maxima(mean - self.settings.slope * shortfall, columns, 2 * count, -np.inf)
-        temperature = 1 if self.patch_classes else self.temperature
-        trained, taught = np.split(softmax(scale * nearest / temperature), 2, axis=1)
-        condition = (trained + taught) @ self.same_condition
-        if self.patch_classes:
-            share = trained.sum(axis=1, keepdims=True)
-            classes, conditions = self._patch_heads(embeddings, without)
-            trained, condition = share * classes, share * conditions + taught @ self.same_condition
-        vit = similarity[VIT_VIEWS].mean(axis=0)
+        shortfall, nearest = (known.min_similarity - mean).clip(0), self.trained_logits(mean)
+        trained, condition = self.without_lessons(embeddings, nearest, without)
+
+        if local is None:
+            taught = forced = np.zeros((len(mean), known.taught.sum()))
+        else:
+            local = local - self.settings.slope * shortfall[:, known.taught]
+            if without is not None:
+                local = np.where(known.targets[known.taught] == without[:, None], -1, local)
+            taught, forced = self._local_shares(local, scale * mean[:, known.taught], nearest)
+        share, labels = taught.sum(axis=1), np.eye(count)[known.targets[known.taught]]
+        rest = 1 - share[:, None]
+        # A photo that the local head does not name must be familiar without the lessons.
+        counted = ~known.taught | (share[:, None] > 0.5)
+        vit = np.where(counted, similarity[VIT_VIEWS].mean(axis=0), -1)
         logits = scale * group_maxima(vit, known.targets, len(self.labels), -1)
         return Scores(
-            probabilities=trained + taught,
-            condition=condition,
+            probabilities=rest * trained + taught @ labels,
+            condition=rest * condition + taught @ (labels @ self.same_condition),
             supported=group_maxima(-shortfall, known.targets, count, -1) == 0,
-            taught_share=taught.sum(axis=1),
+            taught_share=share,
+            local_confidence=taught @ self.local_head.min_confidence / share.clip(1e-12),
+            closest=((1 - forced.sum(axis=1)[:, None]) * trained + forced @ labels).argmax(axis=1),
             novelty=SCORES[self.settings.score](logits),
             plant=embeddings.plant,
             green=embeddings.green,
         )
+
+    def trained_logits(self, similarity: Floats) -> Floats:
+        """(photos, outputs), from the mean similarity to each one's nearest trained prototype."""
+        known, settings = self.prototypes, self.settings
+        lowered = similarity - settings.slope * (known.min_similarity - similarity).clip(0)
+        columns, targets = lowered[:, ~known.taught], known.targets[~known.taught]
+        return settings.scale * group_maxima(columns, targets, len(self.outputs), -np.inf)
+
+    def without_lessons(
+        self, embeddings: Embeddings, trained_logits: Floats, without: Indices | None = None
+    ) -> tuple[Floats, Floats]:
+        """Each output's probability and its condition's, as if nothing had been taught."""
+        if self.patch_classes:
+            return self._patch_heads(embeddings, without)
+        probabilities = softmax(trained_logits / self.temperature)
+        return probabilities, probabilities @ self.same_condition
+
+    def _local_shares(self, local: Floats, near: Floats, rivals: Floats) -> tuple[Floats, Floats]:
+        """Each taught prototype's probability, and the same if "none of them" were no answer.
+
+        `near` and `rivals` are the scaled similarities to the taught and the trained prototypes.
+        """
+        blocks = self.local_head.blocks
+        same_block = np.array(blocks == blocks[:, None], np.float64)
+        of_block = softmax(np.column_stack([logsumexp(rivals), near]))[:, 1:] @ same_block
+        plain, odds = (
+            np.exp((self.settings.local_scale * outputs).clip(-100, 100), dtype=np.float64)
+            for outputs in (local, local - self.local_head.levels)
+        )
+        return of_block * odds / (odds @ same_block + 1), of_block * plain / (plain @ same_block)
 
     def _patch_heads(
         self, embeddings: Embeddings, without: Indices | None

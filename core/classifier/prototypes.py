@@ -15,6 +15,7 @@ from core.model.embeddings import EmbeddingBank, Embeddings
 DIRECTIONS = 128  # that each view shrinks
 SHRINKAGE = 3.0  # added to each direction's variance, in mean variances
 MAX_WEIGHT = 20.0  # of a photo of a scarce label, in the variances
+WIDTH = 512  # of a vector. Shortening adds noise of about 1 / sqrt(WIDTH) to a similarity
 VIT_VIEWS = slice(1, 3)
 
 
@@ -57,10 +58,14 @@ class Prototypes:
         pairs = zip(self.views, views_of(embeddings), strict=True)
         return np.stack([view.whiten(values) @ view.means.T for view, values in pairs])
 
-    def whitened(self, embeddings: Embeddings) -> Floats:
-        """(photos, width): the views side by side, each of length one."""
+    def vectors(self, embeddings: Embeddings) -> Floats:
+        """(photos, WIDTH), each of length one: the whitened views, shortened by feature hashing."""
         pairs = zip(self.views, views_of(embeddings), strict=True)
-        return np.hstack([view.whiten(values) for view, values in pairs])
+        rows = np.hstack([view.whiten(values) for view, values in pairs])
+        rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % WIDTH)))
+        # RandomState's numbers are the same in every NumPy version, as stored vectors need.
+        signs = np.random.RandomState(0).choice(np.array([-1, 1], np.float32), rows.shape[1])
+        return unit((rows * signs).reshape(len(rows), len(signs) // WIDTH, WIDTH).sum(axis=1))
 
 
 def fit_prototypes(bank: EmbeddingBank) -> tuple[Prototypes, Floats]:

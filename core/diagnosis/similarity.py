@@ -7,11 +7,11 @@ import numpy as np
 from safetensors import numpy as safetensors
 
 from core.arrays import Floats, unit
+from core.classifier.prototypes import WIDTH
 from core.diagnosis.prediction import PhotoEmbedding
 from core.model.embeddings import Embeddings
 from core.model.storage import Model
 
-WIDTH = 512  # of a vector. Shortening adds noise of about 1 / sqrt(WIDTH) to a similarity
 THRESHOLD_PHOTOS = 800  # of the model's bank, from which the threshold is found
 FALSE_MATCHES = 0.02  # the largest share of pairs with different labels that may count as alike
 TRUE_MATCHES = 0.9  # the share of pairs with one label that is enough
@@ -53,11 +53,7 @@ class SimilaritySpace:
 
     def vectors(self, embeddings: Embeddings) -> Floats:
         """(photos, WIDTH), each of length one."""
-        rows = self.model.heads.prototypes.whitened(embeddings)
-        rows = np.pad(rows, ((0, 0), (0, -rows.shape[1] % WIDTH)))
-        # RandomState's numbers are the same in every NumPy version, as stored vectors need.
-        signs = np.random.RandomState(0).choice(np.array([-1, 1], np.float32), rows.shape[1])
-        return unit((rows * signs).reshape(len(rows), len(signs) // WIDTH, WIDTH).sum(axis=1))
+        return self.model.heads.prototypes.vectors(embeddings)
 
     def pack(self, embeddings: Embeddings) -> list[PhotoEmbedding]:
         """Each photo's vector at a byte a number, and its embeddings at two."""

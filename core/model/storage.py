@@ -15,6 +15,7 @@ from safetensors import numpy as safetensors
 
 from core.classifier.classifier import Classifier
 from core.classifier.heads import Fit, Heads, Predictor, fit_heads
+from core.classifier.local_head import LocalCases, LocalHead
 from core.classifier.prototypes import Prototypes, WhitenedSpace
 from core.classifier.settings import HeadSettings
 from core.diagnosis.label_policy import LabelPolicy
@@ -73,8 +74,9 @@ class ModelConfig:
     patch_classes: list[str] = field(default_factory=list)  # that the patch heads trained on
     patch_labels: list[str] = field(default_factory=list)  # what each of those stands for now
 
-    def fit(self, bank: EmbeddingBank) -> Fit:
-        return fit_heads(bank, self.labels, self.settings, self.patch_classes, self.patch_labels)
+    def fit(self, bank: EmbeddingBank, cases: LocalCases | None = None) -> Fit:
+        classes = self.patch_classes, self.patch_labels
+        return fit_heads(bank, self.labels, self.settings, *classes, cases)
 
 
 @dataclass(frozen=True)
@@ -141,6 +143,7 @@ def save_model(
     tensors |= {name: values for name, values in vars(known).items() if name != "views"}
     for index, view in enumerate(known.views):
         tensors |= {f"{index}.{name}": values for name, values in vars(view).items()}
+    tensors |= {f"local.{name}": x for name, x in vars(heads.classifier.local_head).items()}
     parts = {**adapters, "heads": tensors, "memory": bank}
     files = {part: safetensors.save(parts[part]) for part in PARTS}
     manifest = {
@@ -206,18 +209,18 @@ def _read_heads(tensors: Tensors, config: ModelConfig, manifest: dict[str, Any])
         for index in range(sum(name.endswith(".centre") for name in tensors))
     ]
     columns = {f.name: tensors[f.name] for f in fields(Prototypes) if f.name != "views"}
+    local = {name[6:]: values for name, values in tensors.items() if name.startswith("local.")}
     classifier = Classifier(
         config.labels,
         config.patch_classes,
         config.patch_labels,
         Prototypes(views, **columns),
+        LocalHead(**local) if local else LocalHead.silent(columns["taught"].sum()),
         config.settings,
         manifest["temperature"],
     )
-    return Heads(
-        classifier,
-        Gate(Thresholds(**manifest["thresholds"]), *map(tensors.__getitem__, GATE_TENSORS)),
-    )
+    thresholds = TypeAdapter(Thresholds).validate_python(manifest["thresholds"])
+    return Heads(classifier, Gate(thresholds, *map(tensors.__getitem__, GATE_TENSORS)))
 
 
 def labels_of(folder: Path) -> list[str]:

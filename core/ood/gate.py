@@ -33,7 +33,6 @@ class Thresholds:
     novelty: float  # at most, as a share of the validation photos that look more familiar
     plant: float  # below this, a photo that fails the novelty test is "not a plant"
     confidence: float  # at least
-    local_confidence: float  # the same, for a photo that is mostly like taught ones
 
 
 @dataclass(frozen=True)
@@ -49,7 +48,7 @@ class Gate:
         limits, names = self.thresholds, np.array(classifier.outputs)
         novelty = np.interp(scores.novelty, self.reference, np.linspace(0, 1, len(self.reference)))
         is_local = scores.taught_share[:, None] > 0.5
-        confidence = np.where(is_local, limits.local_confidence, limits.confidence)
+        confidence = np.maximum(is_local * scores.local_confidence[:, None], limits.confidence)
 
         healthy = np.array([is_healthy(name) for name in names])
         # A disease that cannot reach the confidence threshold on any crop is left to that test.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from core.arrays import Floats
+from core.arrays import Floats, Indices
 from core.classifier.classifier import Classifier
 from core.classifier.prototypes import Prototypes
 from core.classifier.settings import HeadSettings
@@ -12,6 +12,7 @@ from core.model.embeddings import EmbeddingBank
 TRAINED_PHOTOS = 16  # from this many, the encoders have learned a label well enough to be trusted
 FEW_PHOTOS, MIN_FOR_FEW = 4, 0.8  # fewer give no quantile, so only near-copies match
 EASING = 0.2
+BACKGROUND_CASES = 30  # that look like the lessons, before they show what else the cameras see
 GREEN_QUANTILE = 0.2  # of a healthy label's own photos may fail its minimum greenness
 RIVAL_PHOTOS = 3  # of another label, before it counts as shown through the same camera
 
@@ -22,18 +23,21 @@ def fit_min_similarity(
     own: Floats,
     labels: list[str],
     settings: HeadSettings,
+    cases: Indices,
 ) -> Floats:
     """The minimum similarity of each prototype that rests on little evidence; -1 for the rest.
 
     Photos of one label from one camera teach the camera's look along with the disease. So such a
     prototype counts only for photos that are about as similar to it as its own, until the crop's
     other labels have photos from that source too. `own` is each photo's cross-validated similarity.
+    A taught prototype needs no minimum once the local head has enough `cases` with that look.
 
     minimum = quantile(own) · (1 - EASING · share of the crop's other labels in this source)
     """
     crops = np.array([crop_of(labels[target]) or "" for target in prototypes.targets])
     trained = np.bincount(prototypes.targets, prototypes.counts * ~prototypes.taught)
-    thin = prototypes.taught | (trained[prototypes.targets] < TRAINED_PHOTOS)
+    thin = trained[prototypes.targets] < TRAINED_PHOTOS
+    thin[prototypes.taught] = cases < BACKGROUND_CASES
     minima = np.full(len(crops), -1.0)
     for at in np.flatnonzero(thin):
         target, source = prototypes.targets[at], prototypes.sources[at]

@@ -40,6 +40,18 @@ def vectors_of(db: Database, encoders: str, numbers: Iterable[int]) -> tuple[lis
     return [row[0] for row in rows], unpack_vectors(b"".join(row[1] for row in rows))
 
 
+def newest_vectors(
+    db: Database, encoders: str, before: float, limit: int
+) -> tuple[list[int], Floats]:
+    """The newest cases that came `before` that time and have a vector, and their vectors."""
+    rows = db.execute(
+        """SELECT case_id, vector FROM case_vectors CROSS JOIN cases ON id = case_id
+        WHERE encoders = ? AND created_at <= ? ORDER BY case_id DESC LIMIT ?""",
+        (encoders, before, limit),
+    ).fetchall()
+    return [row[0] for row in rows], unpack_vectors(b"".join(row[1] for row in rows))
+
+
 def last_case(db: Database) -> int:
     return scalar(db, "SELECT max(id) FROM cases") or 0
 

@@ -56,6 +56,12 @@ def rule_out(db: Database, numbers: Iterable[int], label: str) -> None:
         db.execute("INSERT OR IGNORE INTO ruled_out VALUES (?, ?)", (number, label))
 
 
+def ruled_out(db: Database, first_case: int) -> list[tuple[int, str]]:
+    """Each case from that number on, with each label that an expert has held back from it."""
+    sql = "SELECT case_id, label FROM ruled_out WHERE case_id >= ?"
+    return list(db.execute(sql, (first_case,)))
+
+
 def take_unsent(db: Database, limit: int) -> list[Case]:
     """Take some cases whose farmers have yet to hear of an answer or of its withdrawal."""
     sql = """UPDATE late_answers SET told = 1

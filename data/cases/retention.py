@@ -23,8 +23,15 @@ UNTOLD_LIFE_S = 7 * 86400  # for a farmer to be told of an expiry, while the bot
 
 
 def delete_case(db: Database, number: int) -> None:
-    """With its reviews and follow-ups, and the lesson that it gave."""
+    """With its reviews and follow-ups, and the lesson that it gave.
+
+    The models made since it came may have learned lessons against it, so they become stale.
+    """
+    stale = """INSERT INTO learned SELECT models.id, NULL FROM cases, models
+        WHERE cases.id = ? AND photo IS NOT NULL
+        AND folder IS NOT NULL AND models.created_at >= cases.created_at"""
     with transaction(db):
+        db.execute(stale, (number,))
         _discard_files(db, number)
         db.execute("DELETE FROM cases WHERE id = ?", (number,))
         request_vacuum(db)

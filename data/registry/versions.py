@@ -3,7 +3,7 @@
 import json
 import shutil
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -111,7 +111,7 @@ class ModelRegistry:
         return self._select("1 ORDER BY id DESC LIMIT ?", limit)
 
     def stale(self) -> list[ModelVersion]:
-        """Versions that hold a lesson since undone, deleted or retired; the live one first."""
+        """Versions that hold what has since been undone, deleted or retired; the live one first."""
         where = "id IN (SELECT model_id FROM learned WHERE lesson_id IS NULL) ORDER BY id != ?"
         return self._select(where, get_state(self.db, f"live:{self.base_name}", 0))
 
@@ -127,14 +127,26 @@ class ModelRegistry:
     def add(self, **columns: object) -> int:
         return insert(self.db, "models", created_at=time.time(), root=self.base_name, **columns)
 
-    def set_contents(self, number: int, folder: str, results: str, taken: Iterable[int]) -> None:
-        """Records what a version holds. A lesson deleted meanwhile becomes null: it is stale."""
+    def set_contents(
+        self,
+        number: int,
+        folder: str,
+        results: str,
+        taken: Iterable[int],
+        cases: Sequence[int] = (),
+    ) -> None:
+        """Records what a version holds. A lesson or a case deleted meanwhile makes it stale."""
         update(self.db, "models", number, folder=folder, marks=results)
         self.db.execute("DELETE FROM learned WHERE model_id = ?", (number,))
         self.db.conn.executemany(
             """INSERT INTO learned VALUES (?, (SELECT id FROM lessons WHERE id = ?
                 AND label NOT IN (SELECT label FROM labels WHERE retired)))""",
             [(number, lesson) for lesson in taken],
+        )
+        self.db.execute(
+            """INSERT INTO learned SELECT ?, NULL FROM json_each(?)
+            WHERE value NOT IN (SELECT id FROM cases) LIMIT 1""",
+            (number, json.dumps(cases)),
         )
 
     def activate(self, number: int, champions: Iterable[int]) -> None:

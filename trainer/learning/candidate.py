@@ -1,18 +1,23 @@
 """Builds a candidate model: new heads, fitted on a model's embedding bank and some lessons."""
 
-from collections import Counter
+import math
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
+from sqlite_utils import Database
 
 from core.classifier.heads import Heads
+from core.classifier.local_head import LocalCases
 from core.classifier.patch_classes import unlisted_class
 from core.diagnosis.label_policy import LabelPolicy
 from core.errors import LeafwiseError
 from core.model.embeddings import EmbeddingBank, Embeddings, photo_id
 from core.model.storage import Model, ModelConfig, SourceInfo, save_model
+from data.cases.embeddings import newest_vectors
+from data.cases.late_answers import ruled_out
 from data.datasets.manifest import is_public
 from data.library.lessons import Lesson, still_needed
 from trainer.learning.embedding_cache import EmbeddingCache
@@ -20,6 +25,7 @@ from trainer.learning.promotion import HeldOutResults, held_out_results
 from trainer.metrics import validation_metrics
 
 MAX_TAUGHT = 300  # the newest photos of a label from one source; more would not move its mean
+LOCAL_CASES = 2000  # the newest, against which the local head learns the lessons
 MIN_FARMERS = 4  # behind a label's lessons, before cross-validation leaves out whole farmers
 
 
@@ -39,6 +45,7 @@ class CandidateModel:
     bank: EmbeddingBank
     results: HeldOutResults
     lessons: list[Lesson]  # all that it holds, through its encoders or its heads
+    cases: list[int]  # those against which its local head learned
 
     def save(self, folder: Path) -> None:
         save_model(folder, self.config, self.base.adapters, self.heads, self.bank.pack())
@@ -82,7 +89,9 @@ def build(
     lessons: Sequence[Lesson],
     label_policy: LabelPolicy,
     embedding_cache: EmbeddingCache,
+    as_of: float = math.inf,
 ) -> CandidateModel:
+    """`as_of` leaves out later cases, so that a model can be built again as it was."""
     remembered, taught = base.partition(lessons, label_policy)
     taught = embedding_cache.prepare(base.model, taught)
     embeddings = embedding_cache.load(base.model, [lesson.digest for lesson in taught])
@@ -90,10 +99,26 @@ def build(
     if len(config.labels) < 2 or len(set(bank.held_out[~bank.taught])) < 2:
         raise TooLittleLeftError("Too few of the photos that made this model are left.")
     labels, sources = config.labels, [source.name for source in config.sources]
-    fit = config.fit(bank)
+    numbers, cases = _local_cases(embedding_cache.db, base.model, taught, label_policy, as_of)
+    fit = config.fit(bank, cases)
     config = replace(config, figures=validation_metrics(fit, labels, sources))
     results = held_out_results(fit, labels, embedding_cache.synthetic_negatives(base.model))
-    return CandidateModel(base.model, config, fit.heads, bank, results, remembered + taught)
+    held = remembered + taught
+    return CandidateModel(base.model, config, fit.heads, bank, results, held, numbers)
+
+
+def _local_cases(
+    db: Database, model: Model, taught: list[Lesson], label_policy: LabelPolicy, as_of: float
+) -> tuple[list[int], LocalCases]:
+    """The newest cases' numbers, and what the local head may know of them."""
+    numbers, vectors = newest_vectors(db, model.fingerprint, as_of, LOCAL_CASES)
+    lessons = {lesson.case_id: lesson.photo_id for lesson in taught}
+    photos = [lessons.get(number, 0) for number in numbers]
+    rows, unticked = {number: row for row, number in enumerate(numbers)}, defaultdict(list)
+    for number, label in ruled_out(db, min(rows, default=0)):
+        if number in rows:
+            unticked[label_policy.name(label)].append(rows[number])
+    return numbers, LocalCases(vectors, np.array(photos, np.uint64), unticked)
 
 
 def _bank(

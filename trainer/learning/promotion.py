@@ -64,16 +64,19 @@ MEASURES = (
 
 def held_out_results(fit: Fit, labels: list[str], negatives: Embeddings) -> HeldOutResults:
     """How the heads answer their out-of-sample photos, and generated pictures of no plant."""
-    policy, results = LabelPolicy(), {}
+    policy, results, outputs = LabelPolicy(), {}, fit.heads.classifier.outputs
     for index, prediction in enumerate(fit.heads.predict(negatives), 1):
         named = bool(prediction.verdict("", policy).label)
         results[-index] = HeldOutResult("", "", named, not named)
-    for row, predictions in enumerate(zip(fit.predictions, fit.unlisted, strict=True)):
-        listed, unlisted = (prediction.verdict("", policy) for prediction in predictions)
+    for row, (listed, prediction) in enumerate(zip(fit.verdicts, fit.unlisted, strict=True)):
+        unlisted = prediction.verdict("", policy)
         label, photo = labels[fit.rows.targets[row]], int(fit.rows.photo_ids[row])
         refused = condition_of(unlisted.label or label) == condition_of(label)
         if policy.offers(label) and (photo not in results or fit.rows.held_out[row]):
-            first, pooled = listed.candidates[0].label, bool(fit.rows.held_out[row])
+            # How sure the local head is of a lesson moves with the farmers' cases, for which no
+            # batch is to blame. So a lesson is asked only which label it is closest to.
+            pooled = bool(fit.rows.held_out[row])
+            first = listed.candidates[0].label if pooled else outputs[fit.closest[row]]
             results[photo] = HeldOutResult(label, first, bool(listed.label), refused, pooled)
     return results
 

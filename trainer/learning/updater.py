@@ -268,7 +268,9 @@ class ModelUpdater:
     def _rebuild(self, version: ModelVersion) -> CandidateModel:
         learned = self.registry.learned(version)
         kept = [lesson for lesson in library.all_lessons(self.db) if lesson.id in learned]
-        return build(self._base(version), kept, self.policy, self.embedding_cache)
+        return build(
+            self._base(version), kept, self.policy, self.embedding_cache, version.created_at
+        )
 
     def results(self, number: int) -> HeldOutResults:
         return load_results(self.registry.held_out_results(number), self.policy)
@@ -335,6 +337,5 @@ class ModelUpdater:
 
     def _fill(self, number: int, folder: str, candidate: CandidateModel) -> None:
         taken = [lesson.id for lesson in candidate.lessons]
-        self.registry.set_contents(
-            number, folder, dump_results(candidate.results, self.policy), taken
-        )
+        results = dump_results(candidate.results, self.policy)
+        self.registry.set_contents(number, folder, results, taken, candidate.cases)

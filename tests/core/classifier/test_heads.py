@@ -16,8 +16,8 @@ from tests.support.pictures import COLOURS, UNFAMILIAR
 LABELS, SETTINGS = list(COLOURS), HeadSettings()
 
 
-def fit(bank, labels=LABELS, classes=(), patch_labels=None):
-    return fit_heads(bank, labels, SETTINGS, list(classes), patch_labels or list(classes))
+def fit(bank, labels=LABELS, classes=(), patch_labels=None, cases=None):
+    return fit_heads(bank, labels, SETTINGS, list(classes), patch_labels or list(classes), cases)
 
 
 def lessons(colour, target, count=8, spread=8, source=2, first=1000):
@@ -97,15 +97,6 @@ def test_the_crops_other_labels_from_the_same_source_lift_the_minimum():
     for target in (2, 3):
         bank += lessons(COLOURS[LABELS[target]], target, first=1000 * target)
     assert (fit(bank, [*LABELS, "tomato/purpling"]).heads.prototypes.min_similarity == -1).all()
-
-
-def test_enough_lessons_set_a_threshold_of_their_own():
-    def thresholds(count):
-        taught = lessons(UNFAMILIAR, 4, count) + lessons((40, 200, 200), 5, count, first=2000)
-        return fit(colour_memory() + taught, [*LABELS, "yam/rot", "yam/rust"]).heads.gate.thresholds
-
-    few, many = thresholds(8), thresholds(25)
-    assert many.local_confidence < many.confidence == few.confidence == few.local_confidence
 
 
 def with_logits(bank, classes):

@@ -27,7 +27,14 @@ def verdict(probabilities, crop=None, **changes):
         (verdict([0.9, 0, 0, 0.1, 0]), "unfamiliar", "health"),
         (verdict([0.9, 0, 0.1, 0, 0]), None, None),  # healthy, whichever the crop
         (verdict([0.3, 0.7, 0, 0, 0]), "unsure", "confidence"),
-        (verdict([0.3, 0.7, 0, 0, 0], taught_share=0.9), None, None),
+        (verdict([0.3, 0.7, 0, 0, 0], taught_share=0.9), "unsure", "confidence"),
+        (verdict([0.1, 0.9, 0, 0, 0], taught_share=0.9, condition=[0.6]), None, None),
+        (
+            verdict([0.1, 0.9, 0, 0, 0], taught_share=0.9, local_confidence=1),
+            "unsure",
+            "confidence",
+        ),
+        (verdict([0.1, 0.9, 0, 0, 0], taught_share=0.1, local_confidence=1), None, None),
     ],
 )
 def test_the_first_failed_test_is_recorded(found, reason, test):

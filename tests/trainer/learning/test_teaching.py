@@ -130,6 +130,27 @@ async def test_a_deleted_case_leaves_every_model_and_the_disk(home, diagnoser):
         assert not scalar(db, "SELECT 1 FROM embeddings WHERE digest = ?", photo.stem)
 
 
+async def test_a_deleted_case_that_nobody_reviewed_leaves_the_models_too(home, diagnoser):
+    def weights():
+        kept = sorted(home.learned.iterdir())
+        return [load_model(folder).heads.classifier.local_head.weights.tolist() for folder in kept]
+
+    async def send():
+        with open_database(home) as db:
+            result = await DiagnosisService(diagnoser, home).diagnose(jpeg((170, 40, 200)))
+            review_queue.create_case(db, result, Origin(5, 5), None)
+
+    await send()
+    teach(NEW, UNFAMILIAR)
+    learned = weights()
+    await send()  # after the model was made
+    assert "unlearned" not in run("cases", "delete", 2).stdout and weights() == learned
+    await send()
+    assert "unlearned" in run("cases", "delete", 1).stdout
+    assert weights() != learned  # and the later case has not taken its place
+    assert answer(UNFAMILIAR) == NEW
+
+
 def rows_of_case(number):
     return json.loads(run("cases", "show", number).stdout)
 
