@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from core.arrays import Floats
 from core.engines import parity
 from core.engines.embedding import EngineInfo
-from core.model.embeddings import Embeddings
+from core.model.embeddings import Embeddings, EncoderOutputs
 from core.model.storage import EncoderBundle
 from core.networks.dual_encoder import DualEncoder
 from core.photo.decode import Pixels
@@ -32,7 +33,8 @@ class CUDAEngine:
         self._pair = DualEncoder(model).to(device)
         samples = parity.samples(side, parity.CHECKED)
         with torch.inference_mode():
-            eager = _on_host(self._pair(torch.tensor(samples, device=device)), len(samples))
+            outputs = self._pair(torch.tensor(samples, device=device))
+        eager = EncoderOutputs.of([_on_host(outputs, len(samples))])
         self._pair.to(dtype=torch.float16, memory_format=torch.channels_last)  # type: ignore[call-overload]
         self._pixels = torch.zeros(self.batch, side, side, 3, dtype=torch.uint8, device=device)
         with torch.cuda.device(device), torch.no_grad():
@@ -43,11 +45,11 @@ class CUDAEngine:
 
     def embed(self, pixels: Pixels) -> Embeddings:
         parts = np.split(pixels, range(self.batch, len(pixels), self.batch))
-        return Embeddings.join([self._replay(part) for part in parts])
+        return EncoderOutputs.of([self._replay(part) for part in parts])
 
     def _capture(
         self, size: int, pool: "torch.cuda._POOL_HANDLE", stream: torch.cuda.Stream
-    ) -> tuple[torch.cuda.CUDAGraph, tuple[Tensor, ...]]:
+    ) -> tuple[torch.cuda.CUDAGraph, dict[str, Tensor]]:
         graph = torch.cuda.CUDAGraph()
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
@@ -59,7 +61,7 @@ class CUDAEngine:
             outputs = self._pair(self._pixels[:size])
         return graph, outputs
 
-    def _replay(self, pixels: Pixels) -> Embeddings:
+    def _replay(self, pixels: Pixels) -> dict[str, Floats]:
         graph, outputs = self._graphs[min(size for size in SIZES if size >= len(pixels))]
         with self._lock, torch.cuda.device(self.device):
             self._pixels[: len(pixels)].copy_(torch.tensor(pixels))
@@ -67,5 +69,5 @@ class CUDAEngine:
             return _on_host(outputs, len(pixels))
 
 
-def _on_host(outputs: tuple[Tensor, ...], count: int) -> Embeddings:
-    return Embeddings(*(output[:count].cpu().float().numpy() for output in outputs))
+def _on_host(outputs: dict[str, Tensor], count: int) -> dict[str, Floats]:
+    return {name: values[:count].cpu().float().numpy() for name, values in outputs.items()}

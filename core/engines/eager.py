@@ -4,7 +4,7 @@ import torch
 
 from core.devices import pick_device
 from core.engines.embedding import EngineInfo
-from core.model.embeddings import Embeddings
+from core.model.embeddings import Embeddings, EncoderOutputs
 from core.model.storage import EncoderBundle
 from core.networks.dual_encoder import DualEncoder
 from core.photo.decode import Pixels
@@ -23,4 +23,4 @@ class EagerEngine:
     @torch.inference_mode()
     def embed(self, pixels: Pixels) -> Embeddings:
         outputs = self.pair(torch.tensor(pixels, device=self.device))
-        return Embeddings(*(output.cpu().numpy() for output in outputs))
+        return EncoderOutputs.of([{name: values.cpu().numpy() for name, values in outputs.items()}])

@@ -13,20 +13,19 @@ from functools import cached_property, partial
 from itertools import repeat
 from pathlib import Path
 
-import numpy as np
 import onnxruntime as ort
 
 from core.engines.cpu_features import machine_key
 from core.engines.embedding import EngineInfo
 from core.engines.graph_cache import cache_folder, cached_graph, is_intact
 from core.errors import LeafwiseError
-from core.model.embeddings import Embeddings
+from core.model.embeddings import Embeddings, EncoderOutputs
 from core.model.storage import EncoderBundle
 from core.photo.decode import Pixels
 
 log = logging.getLogger(__name__)
 
-VERSION = 2  # raise it when the graph changes
+VERSION = 3  # raise it when the graph changes
 
 
 class BuildError(LeafwiseError):
@@ -44,6 +43,7 @@ class CPUEngine:
     def __init__(self, graph: Path, is_usable: Callable[[Path], bool] = Path.exists) -> None:
         self._graph, self._is_usable, self._cores = graph, is_usable, _cores()
         self._wide = _session(graph, self._cores)
+        self._names = [output.name for output in self._wide.get_outputs()]
         self._threads = ThreadPoolExecutor(self._cores, "engine")
         self.batch = 2 * self._cores
 
@@ -54,7 +54,7 @@ class CPUEngine:
             [*self._threads.map(self._narrow.run, repeat(None), inputs[:shared])] if shared else []
         )
         rows += [self._wide.run(None, one) for one in inputs[shared:]]
-        return Embeddings(*map(np.concatenate, zip(*rows, strict=True)))
+        return EncoderOutputs.of([dict(zip(self._names, row, strict=True)) for row in rows])
 
     @cached_property
     def _narrow(self) -> ort.InferenceSession:

@@ -2,14 +2,19 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import torch
 from timm.layers.attention import Attention
+from timm.models.convnext import ConvNeXtBlock
+from timm.models.vision_transformer import Block
 from torch import Tensor, nn
-from torch.onnx.ops import symbolic
 
-from core.engines.quantise import quantise
+from core.engines.onnx_operator import operator
+from core.engines.quantise import QuantisedLinear, quantise
 from core.networks.dual_encoder import DualEncoder
+
+OPSET = 20  # the first with GELU
 
 
 class FusedAttention(nn.Module):
@@ -19,30 +24,54 @@ class FusedAttention(nn.Module):
         super().__init__()
         self.qkv, self.proj, self.heads = attention.qkv, attention.proj, attention.num_heads
 
-    def forward(self, x: Tensor, **_: object) -> Tensor:
-        attended = symbolic(
-            "com.microsoft::MultiHeadAttention",
-            self.qkv(x).chunk(3, dim=-1),
-            {"num_heads": self.heads},
-            dtype=torch.float32,
-            shape=x.shape,
-            version=1,
-        )
+    def forward(self, x: Tensor, attn_mask: Tensor | None = None, **_: object) -> Tensor:
+        inputs = (*self.qkv(x).split(int(x.shape[-1]), dim=-1), None, None, attn_mask)
+        attended = operator("MultiHeadAttention", inputs, x.shape, num_heads=self.heads)
         output: Tensor = self.proj(attended)
         return output
 
 
+@torch.no_grad()
 def export(pair: DualEncoder, samples: Tensor, bits: int | None, path: Path) -> None:
     """Write the graph to `path`. This modifies `pair` in place.
 
     With no `bits`, the weights stay in float32.
     """
     if bits:
-        _swap(pair, quantise(pair, samples, bits))
+        _swap(pair, _in_eight_bits(pair, samples, bits))
     _swap(pair, {m: FusedAttention(m) for m in pair.modules() if isinstance(m, Attention)})
     torch.onnx.export(
-        pair, (samples[:1],), path, input_names=["pixels"], external_data=False, verbose=False
+        pair,
+        (samples[:1],),
+        path,
+        input_names=["pixels"],
+        output_names=list(pair(samples[:1])),
+        opset_version=OPSET,
+        dynamo=False,  # tracing takes a quarter of the time, and the first start waits for it
     )
+
+
+def _in_eight_bits(
+    pair: DualEncoder, samples: Tensor, bits: int
+) -> dict[nn.Module, QuantisedLinear]:
+    """Scalings fold into a neighbour's weights where they can, which spares a pass each."""
+    norm_before: dict[Any, Any] = {}
+    for block in pair.modules():
+        if isinstance(block, Block):
+            norm_before |= {block.attn.qkv: block.norm1, block.mlp.fc1: block.norm2}
+        elif isinstance(block, ConvNeXtBlock) and not block.use_conv_mlp:
+            norm_before[block.mlp.fc1] = block.norm
+            if block.gamma is not None:
+                for values in block.mlp.fc2.parameters():
+                    values.movedim(0, -1).mul_(block.gamma)
+                block.gamma = None
+    layers = quantise(pair, samples, bits, folded=norm_before)
+    for linear, layer in layers.items():
+        if (norm := norm_before.get(linear)) and layer.factors is not None:
+            norm.weight /= layer.factors
+            norm.bias /= layer.factors
+            layer.factors = None
+    return layers
 
 
 def _swap(root: nn.Module, replacements: Mapping[nn.Module, nn.Module]) -> None:

@@ -19,8 +19,6 @@ CALIBRATING, CHECKED = range(4), range(4, 8)  # seeds
 class ParityError(Exception):
     """A fast engine's embeddings differ too much from the eager engine's."""
 
-    pass
-
 
 def samples(side: int, seeds: range) -> Pixels:
     """Overlapping green and brown blots of every size, which have a photo's statistics."""

@@ -44,6 +44,7 @@ class Architecture:
     normalisation: Normalisation | None = None  # at rank 0; None: the public weights' own
     loss: str | None = None  # of the first network, for retraining; None: the recipe's own
     subjects: tuple[tuple[str, str], ...] = PLANT_SYNSETS  # what the plant score adds up
+    served_sides: tuple[int, int] | None = None  # the ConvNeXt's and the ViT's; None: `side`
 
     @property
     def pretrained(self) -> bool:

@@ -1,6 +1,6 @@
 """Embeddings, and the bank of labelled embeddings that a model carries."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any
 
@@ -41,7 +41,7 @@ class Embeddings:
         return len(self.plant)
 
     def __getitem__(self, rows: Indices | NDArray[np.bool_] | slice) -> "Embeddings":
-        return Embeddings(*(values[rows] for values in vars(self).values()))
+        return Embeddings(*(vars(self)[f.name][rows] for f in fields(Embeddings)))
 
     @classmethod
     def empty(cls) -> "Embeddings":
@@ -51,6 +51,24 @@ class Embeddings:
     def join(cls, parts: Sequence["Embeddings"]) -> "Embeddings":
         parts = [part for part in parts if len(part)] or parts
         return cls(*(np.concatenate([vars(part)[f.name] for part in parts]) for f in fields(cls)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderOutputs(Embeddings):
+    """Embeddings fresh from an engine, with what the encoders made of each patch.
+
+    That part is large, so nothing stores it, and a selection of rows leaves it out.
+    """
+
+    tokens: Floats  # (photos, patches, width), the ViT's
+    scores: tuple[Floats, ...] = ()  # (photos, patches, conditions) for each patch head
+
+    @classmethod
+    def of(cls, passes: Sequence[Mapping[str, Floats]]) -> "EncoderOutputs":
+        """From the named arrays that `DualEncoder` gave in each of an engine's passes."""
+        arrays = {name: np.concatenate([one[name] for one in passes]) for name in passes[0]}
+        scores = tuple(arrays.pop(name) for name in [*arrays] if name.startswith("scores"))
+        return cls(**arrays, scores=scores)
 
 
 @dataclass(frozen=True)

@@ -98,6 +98,7 @@ class EncoderBundle:
         """A hash of the encoders. Two models that share it give the same embeddings."""
         made = self.config.architecture
         digest = hashlib.sha256(f"{made.side} {made.convnext.name} {made.vit.name}".encode())
+        digest.update("".join(f" {side}" for side in made.served_sides or ()).encode())
         for _, tensors in sorted(self.adapters.items()):
             for _, tensor in sorted(tensors.items()):
                 digest.update(tensor.tobytes())

@@ -1,6 +1,7 @@
 """Both encoders of an architecture."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
 from torch import Tensor, nn
@@ -12,6 +13,7 @@ from core.networks.cnn import CNNEncoder
 from core.networks.convnext_lora import ConvNeXtEncoder
 from core.networks.encoder import Encoder, PatchEncoder
 from core.networks.greenness import greenness
+from core.networks.resize import Resize
 from core.networks.vit import PromptedViT
 
 
@@ -38,22 +40,30 @@ def build_encoders(
 
 
 class DualEncoder(nn.Module):
-    """A model's encoders as every engine runs them: pixels to the fields of `Embeddings`."""
+    """A model's encoders as every engine runs them: pixels to the arrays of `EncoderOutputs`."""
 
     def __init__(self, model: EncoderBundle) -> None:
         super().__init__()
+        made = model.config.architecture
+        sides = made.served_sides or (made.side, made.side)
+        self.for_convnext, self.for_vit = (
+            nn.Identity() if side == made.side else Resize(made.side, side) for side in sides
+        )
         self.convnext, self.vit = build_encoders(
-            model.config.architecture, model.config.patch_classes
+            replace(made, side=sides[1]), model.config.patch_classes
         )
         self.convnext.load_adapters(model.adapters["convnext"])
         self.vit.load_adapters(model.adapters["vit"])
         self.convnext.merge()
         self.eval().requires_grad_(False)
 
-    def forward(self, pixels: Tensor) -> tuple[Tensor, ...]:
-        (convnext, first), (vit, second) = (
-            encoder.outputs(encoder.trunk(pixels)) for encoder in (self.convnext, self.vit)
-        )
-        outputs = (convnext, vit, self.vit.plant_chance(vit), greenness(pixels))
-        logits = [each for each in (first, second) if each is not None]
-        return (*outputs, torch.stack(logits, dim=1)) if logits else outputs
+    def forward(self, pixels: Tensor) -> dict[str, Tensor]:
+        convnext, coarse = self.convnext.infer(self.for_convnext(pixels))
+        vit, tokens = self.vit.infer(self.for_vit(pixels))
+        outputs = {"convnext": convnext, "vit": vit, "tokens": tokens}
+        outputs |= {"plant": self.vit.plant_chance(vit), "green": greenness(pixels)}
+        heads = ((self.convnext.patch_head, coarse), (self.vit.patch_head, tokens))
+        if results := [head.read(each) for head, each in heads if head and each is not None]:
+            outputs["logits"] = torch.stack([logits for logits, _ in results], dim=1)
+            outputs |= {f"scores_{at}": scores for at, (_, scores) in enumerate(results)}
+        return outputs

@@ -73,8 +73,12 @@ class Encoder(Trainable):
     def forward(self, pixels: Tensor) -> Tensor:
         return self.top(self.trunk(pixels))
 
+    def infer(self, pixels: Tensor) -> tuple[Tensor, Tensor | None]:
+        """As it serves: the embeddings, and the patch tokens if it has any."""
+        return self(pixels), None
+
     def standardise(self, pixels: Tensor) -> Tensor:
-        return ((pixels - self.mean) / self.std).permute(0, 3, 1, 2)
+        return (pixels.permute(0, 3, 1, 2) - self.mean[:, None, None]) / self.std[:, None, None]
 
     def adapters(self) -> dict[str, NDArray[np.float32]]:
         """All that training changed, which is all that a model has to store."""
@@ -99,6 +103,9 @@ class PatchEncoder(Encoder):
 
     def top(self, activation: Tensor) -> Tensor:
         return self.features(activation)[0]
+
+    def infer(self, pixels: Tensor) -> tuple[Tensor, Tensor]:
+        return self.features(self.trunk(pixels))
 
     def outputs(self, activation: Tensor) -> tuple[Tensor, Tensor | None]:
         if not self.patch_head:

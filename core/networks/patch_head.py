@@ -41,11 +41,17 @@ class PatchHead(nn.Module):
         self.register_buffer("is_sick", is_sick, persistent=False)
 
     def forward(self, tokens: Tensor) -> Tensor:
-        tokens = functional.layer_norm(tokens, tokens.shape[-1:])
+        return self.read(tokens)[0]
+
+    def read(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """The logits, and the (batch, patches, conditions) scores behind them."""
+        _, patches, width = map(int, tokens.shape)
+        tokens = functional.layer_norm(tokens, (width,))
         scores = self.patch(
             functional.gelu(self.hidden(tokens))
         )  # (batch, patches, conditions + 1)
-        count = min(max(2, round(TOP_SHARE * tokens.shape[1])), tokens.shape[1])
+        count = min(max(2, round(TOP_SHARE * patches)), patches)
         conditions = scores[..., :-1].topk(count, dim=1).values.mean(dim=1) * self.is_sick
         pooled = self.dropout((scores[..., -1:].softmax(dim=1) * tokens).sum(dim=1))
-        return torch.cat([self.crop(pooled), conditions, CLASS_WEIGHT * self.own(pooled)], dim=1)
+        logits = torch.cat([self.crop(pooled), conditions, CLASS_WEIGHT * self.own(pooled)], dim=1)
+        return logits, scores[..., :-1]

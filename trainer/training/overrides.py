@@ -47,6 +47,7 @@ def choose_recipe(
             rank=0,
             embedding=tuning.embedding,
             normalisation=normalisation,
+            served_sides=None,  # they were measured with the recipe's own network only
         )
     for public in (architecture.convnext.weights, architecture.vit.weights):
         if weights and public:

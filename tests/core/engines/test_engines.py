@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from PIL import Image
 from torch import nn
 
 from core.diagnosis.diagnoser import Diagnoser
@@ -36,7 +37,7 @@ def fast(model):
 
 
 def assert_alike(ours, theirs, tolerance):
-    for name in ("convnext", "vit", "plant", "green"):
+    for name in ("convnext", "vit", "plant", "green", "logits"):
         np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), atol=tolerance)
 
 
@@ -44,6 +45,27 @@ def test_it_gives_eagers_embeddings_whatever_shares_the_batch(model, fast):
     together = fast.embed(PIXELS)
     assert_alike(together, EagerEngine(model, "cpu").embed(PIXELS), 0.15)
     assert_alike(together[2:3], fast.embed(PIXELS[2:3]), 0)
+
+
+def test_both_engines_give_each_patch_its_token_and_scores(model, fast):
+    ours, eager = fast.embed(PIXELS), EagerEngine(model, "cpu").embed(PIXELS)
+    np.testing.assert_allclose(ours.tokens.mean(axis=1), np.split(ours.vit, 2, 1)[1], atol=1e-5)
+    assert len(ours.scores) == 2
+    for mine, theirs in zip(ours.scores, eager.scores, strict=True):
+        np.testing.assert_allclose(mine, theirs, atol=0.15)
+
+
+def test_an_encoder_served_smaller_gets_the_pixels_that_pillow_would_give(model):
+    def served_at(side, sides):
+        made = replace(model.config.architecture, side=side, served_sides=sides)
+        return replace(model, config=replace(model.config, architecture=made))
+
+    rng, smaller = np.random.default_rng(0), served_at(48, (32, 32))
+    large = Image.fromarray(rng.integers(64, 192, (48, 48, 3), np.uint8))
+    ours = EagerEngine(smaller, "cpu").embed(np.asarray(large)[None])
+    expected = EagerEngine(model, "cpu").embed(to_pixels(large, 32)[None])
+    assert_alike(replace(ours, green=expected.green), expected, 0.05)
+    assert smaller.fingerprint != served_at(48, None).fingerprint
 
 
 def test_the_command_needs_no_torch_and_sends_no_telemetry(model, fast, smoke_model, tmp_path):
@@ -88,7 +110,8 @@ def test_a_loud_channel_is_smoothed_and_a_hopeless_layer_stays_in_float32():
     layer, inputs = nn.Linear(64, 8), torch.randn(3, 50, 64)
     inputs[..., 0] *= 300
     layer.weight.data[:, 0] /= 300
-    assert quantise(layer, inputs, 8)[layer].smoothing > 0
+    factors = quantise(layer, inputs, 8)[layer].factors
+    assert factors[0] > 10 * factors[1:].max()
     assert quantise(layer, inputs, 2) == {}
 
 
