@@ -12,6 +12,7 @@ from bot.api.access import CASE_PATH
 from bot.api.context import ApiContext
 from core.errors import LeafwiseError
 from data.cases.followups import followups_of
+from data.cases.store import prediction_of
 
 SIDES_PX = range(32, 2001)
 REFERENCE_SIDE_PX = 800
@@ -45,7 +46,7 @@ class MediaEndpoints:
                 raise web.HTTPConflict(text="Only a diagnosis has highlighted regions.")
             try:
                 async with access_control.semaphore:
-                    jpeg = await service.explain(case.photo, case.verdict.label, case.crop)
+                    jpeg = await service.explain(case, prediction_of(self.api.db, case))
             except LeafwiseError:
                 message = "What decided this answer can no longer be shown."
                 raise web.HTTPConflict(text=message) from None

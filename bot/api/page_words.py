@@ -45,9 +45,7 @@ def _case(lang: Language) -> dict[str, str]:
             "The bright parts weighed most. If they show soil, a hand or the background instead "
             "of the plant's signs, trust my answer less."
         ),
-        "no_part": lang(
-            "No one part of the photo decided it: I say the same with any one part covered."
-        ),
+        "no_part": lang("No one part of the photo decided it."),
         "revised": lang("I have revised the answer above."),
         "ask": lang("Ask an expert"),
         "question": lang("Your question, if you have one"),

@@ -28,7 +28,7 @@ def combine(results: Sequence[DiagnosisResult], label_policy: LabelPolicy) -> li
     together = replace(
         clearest,
         verdict=verdict,
-        prediction=replace(pooled, embedding=its_own.embedding),
+        prediction=replace(pooled, highlight=its_own.highlight, embedding=its_own.embedding),
         positions=tuple(place for result in joined for place in result.positions),
         other_photos=tuple(
             result.photo for result in joined if result.photo and result is not clearest

@@ -13,13 +13,12 @@ from bot.diagnosis.decoder_process import DecodeAndEncode, decode_and_encode
 from bot.metrics import EXAMINATIONS
 from core.diagnosis.diagnoser import Diagnoser
 from core.diagnosis.label_policy import LabelPolicy
-from core.diagnosis.occlusion import covered, highlight, losses
 from core.diagnosis.prediction import Prediction
 from core.engines.embedding import Engine, EngineError, PreparedPhoto
 from core.errors import LeafwiseError
-from core.photo.decode import PhotoError, Pixels, decode, read, to_jpeg, to_pixels
+from core.photo.decode import PhotoError, Pixels, decode, read, to_jpeg
 from core.photo.quality import quality_issue
-from data.cases.store import DiagnosisResult, keep_file
+from data.cases.store import Case, DiagnosisResult, keep_file
 from data.home import Home
 from data.library.lessons import StoredPhoto, keep_photo
 
@@ -60,33 +59,29 @@ class DiagnosisService:
         EXAMINATIONS.observe(time.monotonic() - began)
         return DiagnosisResult(verdict, diagnoser.model.checksum, photo, prediction, crop)
 
-    async def explain(self, photo: str, label: str, crop: str | None) -> bytes | None:
-        """A stored photo as a JPEG, with the parts that speak for `label` highlighted.
+    async def explain(self, case: Case, stored: Prediction | None) -> bytes | None:
+        """A diagnosed case's photo as a JPEG, with the parts that decided it highlighted.
 
-        None if no one part matters. Raises `LeafwiseError` if the photo is gone, or if today's
-        model would not say `label`. Each pass queues anew, so others' photos go in between.
+        None if no one part did. A prediction that was `stored` without its highlight is made again.
+        Raises `LeafwiseError` if the photo is gone, or if today's model then says something else.
         """
-        diagnoser = self.diagnoser
-
-        async def scores(pixels: Pixels) -> dict[str, float]:
-            future = self._batcher.submit(diagnoser, PreparedPhoto(pixels, None))
-            seen = await self._result(diagnoser, future)
-            return seen.scores(diagnoser.label_policy, crop)
-
-        picture = await self._run(lambda: decode(read(self.home.root / photo)))
-        pixels = await self._run(partial(to_pixels, picture, diagnoser.side))
-        whole = await scores(pixels)
-        if next(iter(whole), None) != label:
-            raise LeafwiseError("The model no longer gives that answer.")
-        parts = [(await scores(part))[label] for part in covered(pixels)]
-        shown = await self._run(partial(highlight, picture, losses(whole[label], parts)))
-        return await self._run(partial(to_jpeg, shown)) if shown else None
+        assert case.photo
+        highlight, path = stored and stored.highlight, self.home.root / case.photo
+        if not highlight:
+            diagnoser = self.diagnoser
+            seen = await self.predict_stored(diagnoser, case.photo)
+            best = next(iter(seen.scores(diagnoser.label_policy, case.crop)), None)
+            if best != case.verdict.label or not (highlight := seen.highlight):
+                raise LeafwiseError("The model no longer gives that answer.")
+        if not highlight.cells:
+            return None
+        return await self._run(lambda: to_jpeg(highlight.draw(decode(read(path)))))
 
     async def predict_stored(self, diagnoser: Diagnoser, photo: str) -> Prediction:
         """The prediction for a photo in the home. Raises `PhotoError`."""
         path = self.home.root / photo
         prepared = await self._run(lambda: PreparedPhoto.of(decode(read(path)), diagnoser.side))
-        return await asyncio.wrap_future(self._batcher.submit(diagnoser, prepared))
+        return await self._result(diagnoser, self._batcher.submit(diagnoser, prepared))
 
     async def store_photo(self, content: bytes) -> str:
         """Store a photo without a verdict. Raises `PhotoError`."""

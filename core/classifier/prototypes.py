@@ -38,8 +38,12 @@ class WhitenedSpace:
 
     def whiten(self, embeddings: Floats) -> Floats:
         """(photos, width), of length one."""
-        rows = unit(embeddings - self.centre)
-        return unit(rows - (rows @ self.directions * self.damping) @ self.directions.T)
+        return unit(self.damp(unit(embeddings - self.centre)))
+
+    def damp(self, rows: Floats) -> Floats:
+        """The linear part of whitening."""
+        damped: Floats = rows - (rows @ self.directions * self.damping) @ self.directions.T
+        return damped
 
 
 @dataclass(frozen=True)

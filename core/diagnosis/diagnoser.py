@@ -9,10 +9,11 @@ from threadpoolctl import ThreadpoolController
 
 from core.diagnosis.label_policy import LabelPolicy
 from core.diagnosis.prediction import Prediction
+from core.diagnosis.saliency import Saliency
 from core.diagnosis.similarity import SimilaritySpace
 from core.diagnosis.verdict import UnknownReason, Verdict, VerdictKind
 from core.engines.embedding import Engine, PreparedPhoto, embed_photos
-from core.model.embeddings import Embeddings
+from core.model.embeddings import Embeddings, EncoderOutputs
 from core.model.storage import Model
 from core.photo.decode import PhotoError, decode, read
 
@@ -30,6 +31,7 @@ class Diagnoser:
         )
         self.side = model.config.architecture.side
         self.space = SimilaritySpace(model)
+        self._saliency = Saliency(model)
         self._threads = ThreadpoolController()
 
     def predict(
@@ -50,7 +52,11 @@ class Diagnoser:
         # Idle BLAS threads spin for a while, and would take a core from the next photo's engine.
         with self._threads.limit(limits=1, user_api="blas"):
             predictions = self.model.heads.predict(embeddings)
-            pairs = zip(predictions, self.space.pack(embeddings), strict=True)
+            if isinstance(embeddings, EncoderOutputs):
+                for row, seen in enumerate(predictions):
+                    highlight = self._saliency.highlight(embeddings, row, seen.leading_label())
+                    predictions[row] = replace(seen, highlight=highlight)
+            pairs = zip(predictions, self.space.pack(embeddings[:]), strict=True)
         return [replace(prediction, embedding=packed) for prediction, packed in pairs]
 
     def predict_files(self, paths: Iterable[Path]) -> Iterator[Prediction | PhotoError]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
+from core.diagnosis.highlight import Highlight
 from core.diagnosis.label_policy import LabelPolicy
 from core.diagnosis.verdict import Candidate, GateTest, UnknownReason, Verdict, VerdictKind
 from core.labels import HEALTHY, condition_of, crop_of, is_healthy, is_nameless
@@ -34,6 +35,7 @@ class Prediction:
     rejection: UnknownReason | None = None  # what stops the photo
     defect: QualityIssue | None = None
     blocked_labels: tuple[str, ...] = ()  # labels that the photo may not get; see `core.ood.gate`
+    highlight: Highlight | None = field(default=None, compare=False)  # of `leading_label`
     embedding: PhotoEmbedding | None = field(default=None, compare=False, repr=False)
 
     def scores(self, policy: LabelPolicy, crop: str | None = None) -> dict[str, float]:
@@ -57,6 +59,14 @@ class Prediction:
                 if crop_of(label) in (crop, None)
             }
         return dict(sorted(scores.items(), key=lambda pair: -pair[1]))
+
+    def leading_label(self) -> str:
+        """The likeliest label of the likeliest condition. A diagnosis has that condition."""
+        conditions = _summed(self.probabilities, condition_of)
+        return max(
+            self.probabilities,
+            key=lambda label: (conditions[condition_of(label)], self.probabilities[label]),
+        )
 
     def verdict(self, model: str, policy: LabelPolicy, crop: str | None = None) -> Verdict:
         """A known `crop` narrows the candidates, but opens no gate."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from core.classifier.settings import HeadSettings
 from core.engines.embedding import EngineInfo
-from core.model.embeddings import EmbeddingBank, Embeddings
+from core.model.embeddings import EmbeddingBank, Embeddings, EncoderOutputs
 from core.model.storage import ModelConfig, SourceInfo, save_model
 from tests.support.pictures import COLOURS
 from trainer.training.recipes import SMOKE
@@ -22,6 +22,14 @@ def embeddings_of(colours):
     return Embeddings(values, np.tile(values, 2), (np.ptp(colours, axis=1) > 25).astype(np.float32))
 
 
+def outputs_of(pixels, colours):
+    """The embeddings of `colours`, with a token for each of the pictures' 4 × 4 patches."""
+    step = pixels.shape[1] // 4
+    patches = pixels.reshape(-1, 4, step, 4, step, 3).mean(axis=(2, 4)).reshape(-1, 3)
+    tokens = embeddings_of(patches).convnext.reshape(len(pixels), 16, -1)
+    return EncoderOutputs(**vars(embeddings_of(colours)), tokens=tokens)
+
+
 class ColourEngine:
     batch = 4
     info = EngineInfo("eager", "cpu")
@@ -30,7 +38,7 @@ class ColourEngine:
         pass
 
     def embed(self, pixels):
-        return embeddings_of(pixels.mean(axis=(1, 2)))
+        return outputs_of(pixels, pixels.mean(axis=(1, 2)))
 
 
 def colour_memory(spread=12, seed=0):

@@ -8,12 +8,11 @@ from bot.texts import advice, findings
 from bot.texts.format import quote
 from bot.transport.inbox import Effect
 from bot.transport.outbox import keyboard
-from core.diagnosis.occlusion import GRID
 from core.diagnosis.shortlist import MAX_LABELS
 from core.errors import LeafwiseError, TranslatableError
 from data.cases import reviews
 from data.cases.reviews import ReviewChange
-from data.cases.store import note_opened
+from data.cases.store import note_opened, prediction_of
 from data.library.references import reference_for
 
 
@@ -63,10 +62,9 @@ async def why(ctx: UpdateContext, number: int) -> Effect:
         raise TranslatableError("That answer has been replaced.")
     if refusal := rate_limit.refusal(ctx):
         return refusal
-    ctx.acknowledge(lang("Looking. This takes a few seconds."))
     ctx.show_activity("upload_photo")
     try:
-        picture = await app.diagnosis_service.explain(case.photo, label, case.crop)
+        picture = await app.diagnosis_service.explain(case, prediction_of(ctx.db, case))
     except LeafwiseError:
         picture, words = None, lang("I can no longer show what decided this answer.")
     else:
@@ -77,14 +75,12 @@ async def why(ctx: UpdateContext, number: int) -> Effect:
                 label=advice.diagnosis_name(label, lang),
             )
             if picture
-            else lang(
-                "No one part of the photo decided it: I say the same with any one part covered."
-            )
+            else lang("No one part of the photo decided it.")
         )
 
     def send() -> None:
         ctx.own_case(number)  # it may have been deleted meanwhile
-        rate_limit.charge(ctx, GRID**2)
+        rate_limit.charge(ctx, 1)
         if picture:
             app.outbox.show(ctx.origin, "photo", ("why.jpg", picture), quote(words), case=number)
         else:

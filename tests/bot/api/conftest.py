@@ -9,7 +9,7 @@ from data.cases import store
 from data.db.connection import open_database
 from data.labels.store import register_labels
 from tests.support.api import Api
-from tests.support.colour_model import embeddings_of
+from tests.support.colour_model import outputs_of
 from tests.support.pictures import COLOURS, HEALTHY, SICK, encoded, picture
 
 
@@ -31,7 +31,7 @@ def spotted(diagnoser, monkeypatch):
     """A photo whose corner alone makes it late blight."""
 
     def by_the_corner(pixels):
-        return embeddings_of(pixels[:, :7, :7].mean(axis=(1, 2)))
+        return outputs_of(pixels, pixels[:, :7, :7].mean(axis=(1, 2)))
 
     monkeypatch.setattr(diagnoser.engine, "embed", by_the_corner)
     photo = picture(HEALTHY, size=(96, 96))

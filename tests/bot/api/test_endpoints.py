@@ -73,8 +73,13 @@ async def test_a_case_joins_the_queue_and_shows_its_review(api, db, diagnoser):
     assert scalar(db, "SELECT count(*) FROM reviews") == 0
 
 
-async def test_the_highlight(api, spotted):
+@pytest.mark.parametrize("is_stored", [True, False])
+async def test_the_highlight(api, db, diagnoser, spotted, monkeypatch, is_stored):
     await api.diagnose(spotted, jpeg(GREY))
+    if is_stored:
+        monkeypatch.setattr(diagnoser.engine, "embed", None)
+    else:
+        db.execute("UPDATE cases SET impression = json_remove(impression, '$.highlight')")
     assert (await api.call("get", "/v1/cases/2/highlight")).status == 409
     shown = Image.open(io.BytesIO((await api.call("get", "/v1/cases/1/highlight")).body))
     assert shown.getpixel((90, 90))[0] > 180 and max(shown.getpixel((700, 700))) < 110

@@ -1,4 +1,4 @@
-"""Halves of a label, albums, poor photos and occlusion."""
+"""Halves of a label, albums and poor photos."""
 
 from dataclasses import replace
 
@@ -10,7 +10,6 @@ from PIL import Image, ImageFilter
 
 from core.diagnosis.album import pool
 from core.diagnosis.label_policy import LabelPolicy
-from core.diagnosis.occlusion import covered, highlight, losses
 from core.diagnosis.prediction import Prediction
 from core.diagnosis.verdict import UnknownReason
 from core.photo.decode import to_pixels
@@ -97,18 +96,3 @@ def test_copies_of_a_photo_add_no_confidence(best, other, copies):
 )
 def test_poor_photos(picture, defect):
     assert quality_issue(picture.size, to_pixels(picture, 224)) == defect
-
-
-def test_the_part_that_decides_stays_bright():
-    picture = Image.new("RGB", (400, 400), (60, 160, 60))
-    picture.paste((200, 60, 20), (320, 120, 380, 180))
-
-    def chance(pixels):
-        return 0.9 if pixels[..., 0].max() > 150 else 0.1
-
-    pixels = to_pixels(picture, 64)
-    lost = losses(chance(pixels), [chance(part) for part in covered(pixels)])
-    shown = highlight(picture, lost)
-    assert shown.getpixel((700, 300)) == (200, 60, 20)
-    assert shown.getpixel((100, 100)) == (24, 64, 24)
-    assert highlight(picture, 0 * lost) is None

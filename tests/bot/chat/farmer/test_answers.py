@@ -12,7 +12,7 @@ from PIL import ExifTags, Image
 from bot.texts import answers
 from bot.texts.format import quote
 from tests.support import pictures
-from tests.support.colour_model import embeddings_of
+from tests.support.colour_model import outputs_of
 from tests.support.people import until
 from tests.support.pictures import encoded, jpeg, picture
 from tests.support.telegram import BOT, MAX_FILE
@@ -73,8 +73,9 @@ async def test_buttons_open_the_advice_and_say_who_wrote_it(farmer):
 
 async def test_why_highlights_the_part_that_decided(bot, farmer, monkeypatch):
     def by_the_corner(pixels):
-        is_spotted = pixels[:, :8, :8, 2].mean(axis=(1, 2)) < 20
-        return embeddings_of([pictures.SICK if spot else pictures.HEALTHY for spot in is_spotted])
+        is_spotted = pixels[:, :7, :7, 0].mean(axis=(1, 2)) > 125
+        colours = [pictures.SICK if spot else pictures.HEALTHY for spot in is_spotted]
+        return outputs_of(pixels, colours)
 
     monkeypatch.setattr(bot.diagnoser.engine, "embed", by_the_corner)
     photo = picture((100, 160, 100), size=(96, 96))
