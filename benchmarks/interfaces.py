@@ -1,10 +1,8 @@
 """A photo through the service and the command line. A part of `benchmarks.speed`."""
 
 import asyncio
-import ctypes
 import io
 import itertools
-import platform
 import statistics
 import time
 from collections import defaultdict
@@ -13,8 +11,7 @@ from functools import partial
 import aiohttp
 import psutil
 
-from benchmarks.timing import command, grainy
-from bot.diagnosis.decoder_process import KEEP_HEAP
+from benchmarks.timing import command, grainy, keep_heap
 from bot.transport.pacing import overall_rate
 from core.diagnosis.diagnoser import Diagnoser
 from core.engines.select import open_engine
@@ -30,7 +27,6 @@ from tests.support.telegram import TelegramServer
 from tests.support.verdicts import diagnose
 
 REPEATS, CROWD, FOLDERS = 30, 100, (1_000, 10_000)
-MALLOC_OPTIONS = {"MALLOC_TRIM_THRESHOLD_": -1, "MALLOC_MMAP_THRESHOLD_": -3}  # from malloc.h
 BASELINE = "File bytes to verdict"
 CAPTION = "Brown spots on the leaves of my tomatoes"
 
@@ -111,9 +107,7 @@ async def _served(folder):
 
 
 def served(folder):
-    if platform.libc_ver()[0] == "glibc":  # as in the decoder process, or the baseline is slower
-        for name, option in MALLOC_OPTIONS.items():
-            ctypes.CDLL(None).mallopt(option, int(KEEP_HEAP[name]))
+    keep_heap()
     asyncio.run(_served(folder))
 
 

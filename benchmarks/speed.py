@@ -12,6 +12,7 @@ from benchmarks.timing import hardware
 
 PARTS = {
     "cpu": engines.on_cpu,
+    "build": engines.first_start,
     "gpu": engines.on_gpu,
     "service": interfaces.served,
     "commands": interfaces.commands,

@@ -1,5 +1,6 @@
 """What the speed benchmarks share."""
 
+import ctypes
 import os
 import platform
 import statistics
@@ -10,8 +11,18 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
+from bot.diagnosis.decoder_process import KEEP_HEAP
 from tests.support.pictures import HEALTHY, encoded, picture
 from tests.support.running import LEAFWISE
+
+MALLOC_OPTIONS = {"MALLOC_TRIM_THRESHOLD_": -1, "MALLOC_MMAP_THRESHOLD_": -3}  # from malloc.h
+
+
+def keep_heap():
+    """As in the service's decoder process. Without it, all that runs here is slower."""
+    if platform.libc_ver()[0] == "glibc":
+        for name, option in MALLOC_OPTIONS.items():
+            ctypes.CDLL(None).mallopt(option, int(KEEP_HEAP[name]))
 
 
 def grainy(size, seed=0):
