@@ -50,6 +50,7 @@ CPU = Recipe(
         vit=Backbone("vit_base_patch16_224.augreg_in21k", VIT_BASE, tuned_blocks=3),
         prompts=10,
         subjects=PLANT_SYNSETS + PEST_SYNSETS,
+        served_sides=(192, 160),
     ),
     convnext=TrainConfig(
         "sphereface", epochs=1, rate=2e-3, head_rate=5e-4, views=3, mixed_precision=True
