@@ -1,4 +1,4 @@
-"""The encoders as an ONNX graph for one photo, with fused attention and 8-bit linear layers."""
+"""The encoders as ONNX graphs for one photo, with fused attention and 8-bit linear layers."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -10,6 +10,7 @@ from timm.models.convnext import ConvNeXtBlock
 from timm.models.vision_transformer import Block
 from torch import Tensor, nn
 
+from core.engines.onnx_cpu import STAGES
 from core.engines.onnx_operator import operator
 from core.engines.quantise import QuantisedLinear, quantise
 from core.networks.dual_encoder import DualEncoder
@@ -31,24 +32,37 @@ class FusedAttention(nn.Module):
         return output
 
 
+class Stage(nn.Module):
+    """One of a `DualEncoder`'s stages, as a module that can be exported."""
+
+    def __init__(self, pair: DualEncoder, name: str) -> None:
+        super().__init__()
+        self.pair, self.forward = pair, getattr(pair, f"{name}_stage")
+
+
 @torch.no_grad()
-def export(pair: DualEncoder, samples: Tensor, bits: int | None, path: Path) -> None:
-    """Write the graph to `path`. This modifies `pair` in place.
+def export(pair: DualEncoder, samples: Tensor, bits: int | None, folder: Path) -> None:
+    """Write each stage's graph into `folder`. This modifies `pair` in place.
 
     With no `bits`, the weights stay in float32.
     """
     if bits:
         _swap(pair, _in_eight_bits(pair, samples, bits))
     _swap(pair, {m: FusedAttention(m) for m in pair.modules() if isinstance(m, Attention)})
-    torch.onnx.export(
-        pair,
-        (samples[:1],),
-        path,
-        input_names=["pixels"],
-        output_names=list(pair(samples[:1])),
-        opset_version=OPSET,
-        dynamo=False,  # tracing takes a quarter of the time, and the first start waits for it
-    )
+    arrays = {"pixels": samples[:1]}
+    for name, given in STAGES.items():
+        stage = Stage(pair, name).eval()
+        outputs = stage(arrays[given])
+        torch.onnx.export(
+            stage,
+            (arrays[given],),
+            folder / f"{name}.onnx",
+            input_names=[given],
+            output_names=list(outputs),
+            opset_version=OPSET,
+            dynamo=False,  # tracing takes a quarter of the time, and the first start waits for it
+        )
+        arrays |= outputs
 
 
 def _in_eight_bits(

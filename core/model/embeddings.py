@@ -67,7 +67,10 @@ class EncoderOutputs(Embeddings):
     def of(cls, passes: Sequence[Mapping[str, Floats]]) -> "EncoderOutputs":
         """From the named arrays that `DualEncoder` gave in each of an engine's passes."""
         arrays = {name: np.concatenate([one[name] for one in passes]) for name in passes[0]}
-        scores = tuple(arrays.pop(name) for name in [*arrays] if name.startswith("scores"))
+        heads = [name for name in ("convnext", "vit") if f"{name}_logits" in arrays]
+        scores = tuple(arrays.pop(f"{name}_scores") for name in heads)
+        if heads:
+            arrays["logits"] = np.stack([arrays.pop(f"{name}_logits") for name in heads], axis=1)
         return cls(**arrays, scores=scores)
 
 

@@ -16,6 +16,8 @@ from core.networks.greenness import greenness
 from core.networks.resize import Resize
 from core.networks.vit import PromptedViT
 
+EARLY_SHARE = 7 / 12  # of the ViT's blocks take as long as the ConvNeXt, in the shipped model
+
 
 def build_encoders(
     architecture: Architecture, patch_classes: Sequence[str] = ()
@@ -55,15 +57,30 @@ class DualEncoder(nn.Module):
         self.convnext.load_adapters(model.adapters["convnext"])
         self.vit.load_adapters(model.adapters["vit"])
         self.convnext.merge()
+        self._early_blocks = round(EARLY_SHARE * len(self.vit.net.blocks))
         self.eval().requires_grad_(False)
 
     def forward(self, pixels: Tensor) -> dict[str, Tensor]:
-        convnext, coarse = self.convnext.infer(self.for_convnext(pixels))
-        vit, tokens = self.vit.infer(self.for_vit(pixels))
-        outputs = {"convnext": convnext, "vit": vit, "tokens": tokens}
-        outputs |= {"plant": self.vit.plant_chance(vit), "green": greenness(pixels)}
-        heads = ((self.convnext.patch_head, coarse), (self.vit.patch_head, tokens))
-        if results := [head.read(each) for head, each in heads if head and each is not None]:
-            outputs["logits"] = torch.stack([logits for logits, _ in results], dim=1)
-            outputs |= {f"scores_{at}": scores for at, (_, scores) in enumerate(results)}
-        return outputs
+        return self.convnext_stage(pixels) | self.late_stage(**self.early_stage(pixels))
+
+    def convnext_stage(self, pixels: Tensor) -> dict[str, Tensor]:
+        embeddings, tokens = self.convnext.infer(self.for_convnext(pixels))
+        outputs = {"convnext": embeddings, "green": greenness(pixels)}
+        return outputs | _patch_outputs("convnext", self.convnext, tokens)
+
+    def early_stage(self, pixels: Tensor) -> dict[str, Tensor]:
+        """The ViT's first blocks, which an engine may run beside the ConvNeXt."""
+        tokens = self.vit.tokenise(self.for_vit(pixels))
+        return {"hidden": self.vit.blocks(tokens, slice(self._early_blocks))}
+
+    def late_stage(self, hidden: Tensor) -> dict[str, Tensor]:
+        embeddings, tokens = self.vit.read(self.vit.blocks(hidden, slice(self._early_blocks, None)))
+        outputs = {"vit": embeddings, "tokens": tokens, "plant": self.vit.plant_chance(embeddings)}
+        return outputs | _patch_outputs("vit", self.vit, tokens)
+
+
+def _patch_outputs(name: str, encoder: Encoder, tokens: Tensor | None) -> dict[str, Tensor]:
+    if not encoder.patch_head or tokens is None:
+        return {}
+    logits, scores = encoder.patch_head.read(tokens)
+    return {f"{name}_logits": logits, f"{name}_scores": scores}

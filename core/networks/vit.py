@@ -47,14 +47,20 @@ class PromptedViT(PatchEncoder):
         return tokens
 
     def frozen_blocks(self, tokens: Tensor) -> Tensor:
-        for block in self.net.blocks[: -len(self.prompts)]:
-            tokens = block(tokens)
-        return tokens
+        return self.blocks(tokens, slice(-len(self.prompts)))
 
     def features(self, activation: Tensor) -> tuple[Tensor, Tensor]:
-        tokens = activation
-        for block, prompts in zip(self.net.blocks[-len(self.prompts) :], self.prompts, strict=True):
-            tokens = self.prompted(block, prompts, tokens)
+        return self.read(self.blocks(activation, slice(-len(self.prompts), None)))
+
+    def blocks(self, tokens: Tensor, span: slice) -> Tensor:
+        """Runs some of the blocks in turn, each with its prompts if it has any."""
+        prompts = [None] * (len(self.net.blocks) - len(self.prompts)) + [*self.prompts]
+        for block, own in zip(self.net.blocks[span], prompts[span], strict=True):
+            tokens = block(tokens) if own is None else self.prompted(block, own, tokens)
+        return tokens
+
+    def read(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
+        """The embeddings and the patches, from the last block's tokens."""
         token, patches = self.net.norm(tokens[:, 0]), self.net.norm(tokens[:, 1:])
         return torch.cat([token, patches.mean(dim=1)], dim=1), patches
 

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ from torch import nn
 from core.diagnosis.diagnoser import Diagnoser
 from core.engines import onnx_build, onnx_cpu, parity, select
 from core.engines.eager import EagerEngine
+from core.engines.graph_cache import cache_folder, cached_graphs
 from core.engines.quantise import quantise
 from core.model.storage import load_model
 from core.photo.decode import decode, to_pixels
@@ -41,7 +43,10 @@ def assert_alike(ours, theirs, tolerance):
         np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), atol=tolerance)
 
 
-def test_it_gives_eagers_embeddings_whatever_shares_the_batch(model, fast):
+@pytest.mark.parametrize("cores", [1, 2, 4])
+def test_it_gives_eagers_embeddings_whatever_shares_the_batch(model, monkeypatch, cores):
+    monkeypatch.setattr(onnx_cpu, "_cores", lambda: cores)
+    fast = onnx_cpu.open_cpu_engine(model)
     together = fast.embed(PIXELS)
     assert_alike(together, EagerEngine(model, "cpu").embed(PIXELS), 0.15)
     assert_alike(together[2:3], fast.embed(PIXELS[2:3]), 0)
@@ -88,7 +93,9 @@ def test_the_command_needs_no_torch_and_sends_no_telemetry(model, fast, smoke_mo
 
 def test_eager_answers_for_a_graph_that_cannot_be_opened(model, tmp_path, monkeypatch, caplog):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
-    monkeypatch.setattr(onnx_cpu, "_build", lambda _, graph: graph.write_bytes(b"half a file"))
+    monkeypatch.setattr(
+        onnx_cpu, "_build", lambda _, folder: (folder / "convnext.onnx").write_bytes(b"half")
+    )
     with caplog.at_level(logging.WARNING):
         info = select.open_engine(model, "cpu").info
     assert info.kind == "eager" and "cannot open" in info.fallback and info.fallback in caplog.text
@@ -100,9 +107,10 @@ def test_a_graph_that_departs_from_eager_is_never_cached(model, fast, tmp_path, 
     monkeypatch.setattr(onnx_build, "export", lambda *_: None)
     monkeypatch.setattr(onnx_build, "CPUEngine", lambda _: fast)
     monkeypatch.setattr(parity, "TOLERANCE", 0.01)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     with pytest.raises(SystemExit, match="differ from the eager"):
-        onnx_build.build(other, tmp_path / "graph.onnx")
-    assert not (tmp_path / "graph.onnx").exists()
+        cached_graphs("key", partial(onnx_build.build, other))
+    assert not list(cache_folder().glob("key*"))
 
 
 def test_a_loud_channel_is_smoothed_and_a_hopeless_layer_stays_in_float32():

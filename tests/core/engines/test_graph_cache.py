@@ -8,7 +8,8 @@ from onnx import parser
 
 from core.engines import cpu_features, onnx_cpu, select
 from core.engines.cpu_features import OVERFLOW_PROBE
-from core.engines.graph_cache import KEPT, cache_folder, cached_graph
+from core.engines.graph_cache import KEPT, cache_folder, cached_graphs
+from core.engines.onnx_cpu import STAGES
 from core.model.storage import load_model
 
 PROBE_TEXT = """
@@ -21,8 +22,8 @@ probe (uint8[4,4] x) => (int32[4,1] y) <int8[4,1] w = {127, 127, 127, 127}> {
 
 @pytest.fixture(autouse=True)
 def builds(monkeypatch, tmp_path):
-    def build(model, graph):
-        built.append(graph.write_bytes(OVERFLOW_PROBE))
+    def build(model, folder):
+        built.append([(folder / f"{name}.onnx").write_bytes(OVERFLOW_PROBE) for name in STAGES])
 
     built = []
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
@@ -36,7 +37,7 @@ def model(colour_model):
 
 
 def flip_a_bit_of_a_weight():
-    [graph] = cache_folder().glob("*.onnx")
+    [graph] = cache_folder().glob("*/late.onnx")
     graph.write_bytes(graph.read_bytes().replace(b"\x7f", b"\x7e", 1))
     return graph
 
@@ -45,8 +46,9 @@ def make_read_only(monkeypatch):
     def refuse(*args, **options):
         raise OSError(errno.EROFS, "Read-only file system")
 
-    for method in ("touch", "mkdir", "unlink"):
+    for method in ("mkdir", "unlink"):
         monkeypatch.setattr(Path, method, refuse)
+    monkeypatch.setattr("os.utime", refuse)
 
 
 def test_the_probe_is_its_text():
@@ -66,7 +68,7 @@ def test_a_graph_damaged_after_the_start_is_not_read_again(model, monkeypatch):
     monkeypatch.setattr(onnx_cpu, "_cores", lambda: 2)
     engine = select.open_engine(model, "cpu")
     flip_a_bit_of_a_weight()
-    assert engine._narrow is engine._wide
+    assert engine._narrow == engine._wide
 
 
 def test_a_read_only_cache_serves_an_intact_graph_and_no_other(model, monkeypatch):
@@ -87,6 +89,8 @@ def test_a_cpu_without_vnni_does_not_take_the_graph_of_one_with_it(model, builds
 
 
 def test_only_a_few_graphs_are_kept():
+    cache_folder().mkdir(parents=True)
+    (cache_folder() / "release-0.1.0.onnx").write_bytes(b"graph")
     for number in range(KEPT + 2):
-        cached_graph(f"key{number}", lambda graph: graph.write_bytes(b"graph"))
-    assert len(list(cache_folder().glob("*.onnx"))) == KEPT
+        cached_graphs(f"key{number}", lambda folder: (folder / "a.onnx").write_bytes(b"graph"))
+    assert len(list(cache_folder().rglob("*.onnx"))) == KEPT
