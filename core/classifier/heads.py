@@ -78,7 +78,7 @@ def fit_heads(
     """Fit the prototypes and the local head, then the temperature, then the thresholds."""
     prototypes, own = fit_prototypes(bank)
     cases = cases or LocalCases()
-    local = fit_local_head(prototypes, bank[bank.taught], labels, cases, settings.local_level)
+    local = fit_local_head(prototypes, bank, labels, cases, settings.local_level)
     minima = fit_min_similarity(prototypes, bank, own.mean(axis=0), labels, settings, local.cases)
     prototypes = replace(prototypes, min_similarity=minima)
     classifier = Classifier(labels, patch_classes, patch_labels, prototypes, local.head, settings)

@@ -17,6 +17,7 @@ from core.model.embeddings import EmbeddingBank
 
 LABEL_WEIGHT = 20.0  # of a label's lessons together, against a ridge penalty of one
 BACKGROUND_WEIGHT = 36.0  # of the photos that look like the lessons together, lessons included
+TRAINED_WEIGHT = 36.0  # of the crop's training photos together
 FULL_PHOTOS = 6  # fewer photos than this get only their share of either weight
 NEAR = 0.5  # of the lessons' own similarity to their mean, for a case to look like them
 UNTICKED_QUANTILE = 0.9  # of the outputs for the cases that experts held a label back from
@@ -64,12 +65,13 @@ class LocalFit:
 
 def fit_local_head(
     prototypes: Prototypes,
-    lessons: EmbeddingBank,
+    bank: EmbeddingBank,
     labels: list[str],
     background: LocalCases,
     level: float,
 ) -> LocalFit:
     """One regression for each block, from the photos' vectors to their labels."""
+    lessons = bank[bank.taught]
     targets, sources = prototypes.targets[prototypes.taught], prototypes.sources[prototypes.taught]
     crops = np.unique([crop_of(label) or "" for label in labels], return_inverse=True)[1]
     blocks = np.unique(crops[targets] + len(labels) * sources, return_inverse=True)[1]
@@ -85,7 +87,9 @@ def fit_local_head(
         near = (background.vectors @ means.T > NEAR * np.square(means).sum(axis=1)).any(axis=1)
         cases[columns] = near.sum()
         others = background.vectors[near & ~np.isin(background.photo_ids, lessons.photo_ids[rows])]
-        weights[columns], outputs = _regress(mine, truth, lessons.groups[rows], others)
+        of_crop = crops[bank.targets] == crops[targets[columns][0]]
+        trained = prototypes.vectors(bank.embeddings[of_crop & ~bank.taught & ~bank.held_out])
+        weights[columns], outputs = _regress(mine, truth, lessons.groups[rows], others, trained)
         left_out.append((np.ix_(rows, columns), outputs))
     # Sheets pick cases that look alike, so lessons from them flatter a label. The unticked cases
     # are its hardest negatives. Once one is a lesson itself, the regression has taken it in.
@@ -106,17 +110,19 @@ def fit_local_head(
 
 
 def _regress(
-    lessons: Floats, truth: Floats, groups: NDArray[np.uint64], others: Floats
+    lessons: Floats, truth: Floats, groups: NDArray[np.uint64], others: Floats, trained: Floats
 ) -> tuple[Floats, Floats]:
     """The weights, and each lesson's outputs with its group left out, in closed form.
 
     Each lesson counts as 1 for its label and 0 for the rest. Each photo, lesson or not, also counts
     a little as 0 for all labels. The totals are fixed, so the outputs do not drift with the counts.
+    The crop's `trained` photos count as 0 too, which leaves photos like them to the patch heads.
     """
     as_lesson = truth @ (LABEL_WEIGHT / truth.sum(axis=0).clip(FULL_PHOTOS))
     as_background = BACKGROUND_WEIGHT / max(len(lessons) + len(others), 2 * FULL_PHOTOS)
     weighted, pulls = lessons * (as_lesson + as_background)[:, None], truth * as_lesson[:, None]
     scatter = lessons.T @ weighted + as_background * others.T @ others
+    scatter += TRAINED_WEIGHT / max(len(trained), 1) * trained.T @ trained
     solved = lessons @ np.linalg.inv(scatter + np.eye(WIDTH, dtype=np.float32))
     weights = pulls.T @ solved
     outputs = lessons @ weights.T

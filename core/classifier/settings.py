@@ -12,7 +12,7 @@ class HeadSettings:
     slope: float = 4.0  # how fast a prototype gives way below its minimum similarity
     own_quantile: float = 0.7  # of a prototype's own photos that lie below its minimum similarity
     local_scale: float = 25.0  # from the local head's outputs to logits
-    local_level: float = 0.26  # the least output at which a taught label is as likely as none
+    local_level: float = 0.24  # the least output at which a taught label is as likely as none
     familiar: float = 0.93  # of the validation photos pass the novelty test
     precision: float = 0.935  # of the validation photos' diagnoses must be right
     min_confidence: float = 0.75  # the confidence threshold is never set below this

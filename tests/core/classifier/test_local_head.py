@@ -6,6 +6,7 @@ from core.arrays import unit
 from core.classifier.local_head import (
     BACKGROUND_WEIGHT,
     LABEL_WEIGHT,
+    TRAINED_WEIGHT,
     LocalCases,
     _regress,
 )
@@ -25,12 +26,12 @@ def cases_of(*banks):
 
 def test_cross_validation_in_closed_form_is_a_fit_without_the_group():
     rng, truth, groups = np.random.default_rng(0), np.eye(2)[np.arange(16) % 2], np.arange(16) // 3
-    vectors = unit(rng.normal(0.03, 0.05, (24, WIDTH)))
-    _, outputs = _regress(vectors[:16], truth, groups, vectors[16:])
-    pulls = np.vstack([truth * LABEL_WEIGHT / 8, np.zeros((8, 2))])
-    weights = pulls.sum(axis=1) + BACKGROUND_WEIGHT / 24
+    vectors = unit(rng.normal(0.03, 0.05, (30, WIDTH)))
+    _, outputs = _regress(vectors[:16], truth, groups, vectors[16:24], vectors[24:])
+    pulls = np.vstack([truth * LABEL_WEIGHT / 8, np.zeros((14, 2))])
+    weights = pulls.sum(axis=1) + np.repeat([BACKGROUND_WEIGHT / 24, TRAINED_WEIGHT / 6], [24, 6])
     for row, group in enumerate(groups):
-        kept = np.append(groups != group, [True] * 8)
+        kept = np.append(groups != group, [True] * 14)
         rows = vectors[kept]
         scatter = rows.T * weights[kept] @ rows + np.eye(WIDTH)
         expected = vectors[row] @ np.linalg.solve(scatter, rows.T @ pulls[kept])
