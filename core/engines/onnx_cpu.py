@@ -88,6 +88,7 @@ def _run(session: ort.InferenceSession, given: Arrays) -> Arrays:
 def _session(graphs: Path, stage: str, threads: int) -> ort.InferenceSession:
     options = ort.SessionOptions()
     options.intra_op_num_threads, options.log_severity_level = threads, 3
+    options.enable_cpu_mem_arena = options.enable_mem_pattern = False  # 50 MB, for no speed
     options.add_session_config_entry("session.force_spinning_stop", "1")
     session = ort.InferenceSession(graphs / f"{stage}.onnx", options, ["CPUExecutionProvider"])
     if platform.libc_ver()[0] == "glibc":  # which would keep the 100 MB that loading has freed
