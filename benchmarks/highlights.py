@@ -49,15 +49,20 @@ def main():
     parser.add_argument("--model", type=Path, default=SHIPPED_MODEL)
     options, rng = parser.parse_args(), np.random.default_rng(0)
     model = load_model(options.model)
-    diagnoser, results = Diagnoser(model, open_engine(model)), []
-    for photo in half_of(read_sets(options.sets), options.half):
-        if photo.label in diagnoser.labels and not is_healthy(photo.label):
-            prepared = PreparedPhoto.of(decode(read(photo.path)), diagnoser.side)
-            results.append(trial(diagnoser, prepared, rng))
-    shares = np.array([result for result in results if result])
+    engine, rows = open_engine(model), []
+    photos = [
+        PreparedPhoto.of(decode(read(photo.path)), model.config.architecture.side)
+        for photo in half_of(read_sets(options.sets), options.half)
+        if photo.label in model.labels and not is_healthy(photo.label)
+    ]
+    as_if_taught = replace(model.config, patch_classes=[], patch_labels=[])
+    for name, config in (("Patch scores", model.config), ("A prototype", as_if_taught)):
+        diagnoser = Diagnoser(replace(model, config=config), engine)
+        shares = np.array([found for photo in photos if (found := trial(diagnoser, photo, rng))])
+        means = [*shares.mean(axis=0), np.mean(shares[:, 2] < shares[:, 3])]
+        rows.append([name, str(len(shares)), *percent(means)])
     header = ["Marked", "Probability", "Marked covered", "Others covered", "Marked cost more"]
-    means = [*shares.mean(axis=0), np.mean(shares[:, 2] < shares[:, 3])]
-    print_table(header, [percent(means)], f"{len(shares)} photos, in per cent")
+    print_table(["From", "Photos", *header], rows, "In per cent")
 
 
 if __name__ == "__main__":

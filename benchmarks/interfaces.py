@@ -10,7 +10,9 @@ from functools import partial
 
 import aiohttp
 import psutil
+import torch
 
+from benchmarks import stock
 from benchmarks.timing import command, grainy, keep_heap
 from bot.transport.pacing import overall_rate
 from core.diagnosis.diagnoser import Diagnoser
@@ -28,12 +30,14 @@ from tests.support.verdicts import diagnose
 
 REPEATS, CROWD, FOLDERS = 30, 100, (1_000, 10_000)
 BASELINE = "File bytes to verdict"
+TIMM = "Plain timm's forward pass alone"
 CAPTION = "Brown spots on the leaves of my tomatoes"
 
 
 async def _served(folder):
     model, users = load_model(SHIPPED_MODEL), itertools.count(1000)
     diagnoser, home = Diagnoser(model, open_engine(model)), Home(folder / "home")
+    pair = stock.Pair()
     crowd = [grainy((1280, 960), seed) for seed in range(CROWD)]
     files = sorted(write_photos(folder / "crowd", crowd).iterdir())
 
@@ -53,6 +57,11 @@ async def _served(folder):
             else:
                 list(diagnoser.diagnose_files(files))
             return {BASELINE: time.monotonic() - start}
+
+        async def forward_pass(photos):
+            start = time.monotonic()
+            pair(torch.zeros(1, 3, stock.SIDE_PX, stock.SIDE_PX))
+            return {TIMM: (time.monotonic() - start) * len(photos)}
 
         async def post(content):
             body = {"photo": io.BytesIO(content)}
@@ -82,7 +91,7 @@ async def _served(folder):
         for rounds in ([[one] for one in crowd[: REPEATS + 1]], [crowd] * 2):
             times, cpu = defaultdict(list), defaultdict(list)
             for photos, work in itertools.product(
-                rounds, (in_process, by_http, by_telegram, captioned)
+                rounds, (in_process, by_http, by_telegram, captioned, forward_pass)
             ):
                 await asyncio.sleep(0.1)
                 before_s = time.process_time()
@@ -93,6 +102,7 @@ async def _served(folder):
             medians = {name: statistics.median(each[1:]) for name, each in times.items()}
             for name, ms in medians.items():
                 rows[name].append(f"{ms:.1f} ({ms / medians[BASELINE] - 1:+.0%})")
+            rows["That pass, in HTTP requests"].append(f"{medians[TIMM] / medians['HTTP']:.1f}")
             rate = overall_rate()
             paced_s = max(rate.book(0) for _ in rounds[0])
             rows["The least that the flood limit allows"].append(

@@ -13,7 +13,6 @@ from core.photo.decode import decode, to_pixels
 from trainer.training.recipes import CPU
 
 SIDE_PX = 224
-PLAIN_TIMM = "timm, float32"
 
 
 class Pair(torch.nn.Module):
@@ -51,7 +50,7 @@ def runtimes(folder):
         example = (torch.tensor(samples[0]),)
         torch.onnx.export(pair, example, graph, input_names=["x"], opset_version=20, dynamo=False)
     found = {
-        PLAIN_TIMM: lambda x: pair(torch.from_numpy(x)),
+        "timm, float32": lambda x: pair(torch.from_numpy(x)),
         "timm, bfloat16": torch.autocast("cpu")(lambda x: pair(torch.from_numpy(x))),
     }
     return found | _onnx_runtime(graph, samples) | _openvino(graph, samples)

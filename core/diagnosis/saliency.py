@@ -8,7 +8,7 @@ from PIL import Image
 from core.arrays import Floats
 from core.classifier.patch_classes import PatchClasses
 from core.diagnosis.highlight import Highlight
-from core.labels import HEALTHY, condition_of
+from core.labels import HEALTHY, condition_of, is_nameless
 from core.model.embeddings import EncoderOutputs
 from core.model.storage import Model
 
@@ -22,7 +22,7 @@ class Saliency:
         self._column_of = dict(zip(model.config.patch_labels, columns, strict=True))
 
     def highlight(self, outputs: EncoderOutputs, row: int, label: str) -> Highlight:
-        if condition_of(label) == HEALTHY:  # which is the absence of every sign
+        if condition_of(label) == HEALTHY or is_nameless(label):  # neither has a sign to show
             return Highlight()
         if label not in self._column_of:
             return Highlight.of(self._activation_map(outputs, row, label))
