@@ -4,9 +4,7 @@ import contextlib
 import io
 import os
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from enum import StrEnum
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -106,17 +104,8 @@ def decode(content: bytes) -> Image.Image:
 
 
 def to_pixels(picture: Image.Image, side: int) -> Pixels:
-    """What the networks see: the whole picture squashed to (side, side, 3).
-
-    A large one is resized in two halves at once, which gives the same pixels.
-    """
-    width, height = picture.size
-    if side % 2 or min(width, height) < KEPT_SHORT_SIDE:
-        return np.asarray(picture.resize((side, side), Image.Resampling.BICUBIC))
-    half = partial(picture.resize, (side, side // 2), Image.Resampling.BICUBIC)
-    with ThreadPoolExecutor(1) as thread:
-        lower = thread.submit(half, (0, height / 2, width, height))
-        return np.vstack([np.asarray(half((0, 0, width, height / 2))), np.asarray(lower.result())])
+    """What the networks see: the whole picture squashed to (side, side, 3)."""
+    return np.asarray(picture.resize((side, side), Image.Resampling.BICUBIC))
 
 
 def to_jpeg(picture: Image.Image) -> bytes:

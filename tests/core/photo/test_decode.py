@@ -211,10 +211,3 @@ def test_any_strip_within_the_limits_can_be_examined_and_stored(long, short, upr
     size = (short, long) if upright else (long, short)
     decoded = decode(encoded(Image.new("L", size), "PNG"))
     assert to_pixels(decoded, 8).shape == (8, 8, 3) and decode(to_jpeg(decoded)).size == size
-
-
-@given(st.integers(440, 700), st.integers(440, 700))
-def test_resizing_in_halves_gives_the_pixels_of_one_resize(width, height):
-    noise = Image.fromarray(np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8))
-    expected = noise.resize((224, 224), Image.Resampling.BICUBIC)
-    np.testing.assert_array_equal(to_pixels(noise, 224), expected)
