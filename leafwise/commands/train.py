@@ -81,7 +81,7 @@ def train(
         photos = [p for s in sets for p in s.photos] if folders else library_photos(settings)
         photos = place_as_in_library(settings, photos if private else _shareable(photos))
 
-        check_disk_space(len(photos), home.cache)
+        check_disk_space(len(photos), chosen.architecture.side, home.cache)
 
         from trainer.training import pipeline
 

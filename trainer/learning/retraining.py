@@ -115,7 +115,7 @@ def _train(updater: ModelUpdater, live: Model, lessons: Sequence[Lesson], device
     folder = home.cache / "candidate"
     shutil.rmtree(folder, ignore_errors=True)
     with home.lock("train"):
-        check_disk_space(len(split.training), home.cache)
+        check_disk_space(len(split.training), made.architecture.side, home.cache)
         engine = updater.embedding_cache.engine
         _, fallback = with_cpu_fallback(
             device, lambda name: train_split(split, recipe, folder, home.cache, name, engine)
