@@ -58,10 +58,12 @@ class CNNEncoder(Encoder):
         if not self._cut:
             return pixels
         x: Tensor = self.net[: self._cut](self.standardise(pixels))
-        return x.movedim(1, -1)  # channels last, as it lies in memory
+        # Channels last, as it lies in memory. A negative axis would be exported wrongly.
+        return x.movedim(1, x.ndim - 1)
 
     def top(self, activation: Tensor) -> Tensor:
-        x = activation.movedim(-1, 1) if self._cut else self.standardise(activation)
+        last = activation.ndim - 1
+        x = activation.movedim(last, 1) if self._cut else self.standardise(activation)
         embedding: Tensor = self.project(self.net[self._cut :](x))
         return embedding
 

@@ -16,12 +16,15 @@ from core.diagnosis.diagnoser import Diagnoser
 from core.engines import onnx_build, onnx_cpu, parity, select
 from core.engines.eager import EagerEngine
 from core.engines.graph_cache import cache_folder, cached_graphs
+from core.engines.onnx_export import export
 from core.engines.quantise import quantise
 from core.model.storage import load_model
+from core.networks.dual_encoder import build_encoders
 from core.photo.decode import decode, to_pixels
 from tests.support.gpu import FAULTS, simulate_gpu
 from tests.support.pictures import COLOURS, jpeg, picture
 from tests.support.verdicts import diagnose
+from trainer.training.overrides import choose_recipe
 
 PIXELS = np.stack([to_pixels(picture(colour), 32) for colour in COLOURS.values()])
 needs_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -50,6 +53,18 @@ def test_it_gives_eagers_embeddings_whatever_shares_the_batch(model, monkeypatch
     together = fast.embed(PIXELS)
     assert_alike(together, EagerEngine(model, "cpu").embed(PIXELS), 0.15)
     assert_alike(together[2:3], fast.embed(PIXELS[2:3]), 0)
+
+
+@pytest.mark.filterwarnings("ignore::torch.jit.TracerWarning", "ignore::DeprecationWarning")
+@pytest.mark.parametrize(("backbone", "bits"), [("resnet101", None), ("convnext", 7)])
+def test_another_backbone_exports_too(model, tmp_path, backbone, bits):
+    made = choose_recipe("smoke", backbone=backbone).architecture
+    adapters = {"convnext": build_encoders(made)[0].adapters()}
+    config = replace(model.config, architecture=made)
+    eager = EagerEngine(replace(model, config=config, adapters=model.adapters | adapters), "cpu")
+    expected = eager.embed(PIXELS)
+    export(eager.pair, torch.tensor(PIXELS), bits, tmp_path)
+    assert_alike(onnx_cpu.CPUEngine(tmp_path).embed(PIXELS), expected, 0.15 if bits else 0.001)
 
 
 def test_both_engines_give_each_patch_its_token_and_scores(model, fast):
