@@ -5,6 +5,7 @@ import hashlib
 import logging
 import os
 import shutil
+import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
@@ -48,9 +49,12 @@ def _add(key: str, build: Callable[[Path], None]) -> Path:
     for damaged in folder.glob(f"{key}-*"):
         log.warning("The cached engine %s is damaged, so it is built again.", damaged)
         _remove(damaged)
-    (draft := folder / "draft").mkdir(exist_ok=True)
-    build(draft)
-    graphs = draft.replace(folder / f"{key}-{_checksum(draft)}")
+    for abandoned in folder.glob("draft*"):
+        shutil.rmtree(abandoned, ignore_errors=True)
+    # A new name each time, since the build of a killed process runs on and still writes to its own.
+    with tempfile.TemporaryDirectory(prefix="draft", dir=folder) as name:
+        build(draft := Path(name))
+        graphs = draft.replace(folder / f"{key}-{_checksum(draft)}")
     os.utime(graphs)
     for old in sorted(folder.glob("*-*"), key=lambda path: -path.stat().st_mtime)[KEPT:]:
         _remove(old)

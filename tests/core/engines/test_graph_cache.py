@@ -94,3 +94,22 @@ def test_only_a_few_graphs_are_kept():
     for number in range(KEPT + 2):
         cached_graphs(f"key{number}", lambda folder: (folder / "a.onnx").write_bytes(b"graph"))
     assert len(list(cache_folder().rglob("*.onnx"))) == KEPT
+
+
+def test_a_killed_build_that_runs_on_cannot_write_into_the_next():
+    drafts = []
+
+    def fail(folder):
+        drafts.append(folder)
+        raise KeyboardInterrupt
+
+    def build(folder):
+        (folder / "a.onnx").write_bytes(b"ours")
+        with pytest.raises(FileNotFoundError):
+            (drafts[0] / "a.onnx").write_bytes(b"another model's")
+
+    with pytest.raises(KeyboardInterrupt):
+        cached_graphs("first", fail)
+    drafts[0].mkdir()  # as a kill leaves it
+    assert (cached_graphs("second", build) / "a.onnx").read_bytes() == b"ours"
+    assert not list(cache_folder().glob("draft*"))
