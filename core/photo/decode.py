@@ -88,7 +88,7 @@ def decode(content: bytes) -> Image.Image:
         image = _load_completed(content)
         profile = image.info.get("icc_profile")
         flat = _flatten(image)
-        picture = _upright(_to_srgb(flat.reduce(_reduction(flat)), profile), image)
+        picture = _upright(to_srgb(flat.reduce(_reduction(flat)), profile), image)
     except PhotoError:
         raise
     except MemoryError as error:
@@ -226,7 +226,7 @@ def _flatten(image: Image.Image) -> Image.Image:
     return image if image.mode in ("RGB", "CMYK") else image.convert("RGB")
 
 
-def _to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
+def to_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     """Phones save in Display P3, whose greens look dull when read as sRGB."""
     if profile:
         with contextlib.suppress(ImageCms.PyCMSError):  # viewers ignore a broken profile too

@@ -4,10 +4,12 @@ import contextlib
 import io
 import re
 from collections.abc import Iterator
+from itertools import product
 
-from PIL import ExifTags, Image, ImageCms
+import numpy as np
+from PIL import ExifTags, Image
 
-from core.photo.decode import JPEG_END, JPEG_START
+from core.photo.decode import JPEG_END, JPEG_START, to_srgb
 
 JFIF = b"\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00"  # a header that says nothing
 SCAN, COMMENT, ADOBE = 0xDA, 0xFE, 0xEE  # a marker's second byte
@@ -16,6 +18,9 @@ METADATA = {*range(0xE0, 0xF0), COMMENT} - {ADOBE}  # Adobe's segment changes th
 END_OF_SCAN = re.compile(rb"\xff[^\x00\xd0-\xd7]")
 MAX_SEGMENTS = 64  # a progressive file has about 25. Thousands of scans would be slow to decode
 MAX_BYTES_PER_PIXEL = 1  # a larger file is worth encoding again
+COLOURS = np.array(
+    [[*product(range(0, 256, 51), repeat=3)]], np.uint8
+)  # that a profile is tried on
 
 
 def without_metadata(content: bytes, size: tuple[int, int]) -> bytes | None:
@@ -37,8 +42,14 @@ def _is_shown_as_coded(content: bytes, size: tuple[int, int]) -> bool:
         header.size == size
         and [channel[0] for channel in vars(header)["layer"]] == [1, 2, 3]  # Y, Cb and Cr
         and header.getexif().get(ExifTags.Base.Orientation, 1) == 1
-        and (not profile or ImageCms.getProfileDescription(io.BytesIO(profile)).startswith("sRGB"))
+        and (not profile or _is_srgb(profile))
     )
+
+
+def _is_srgb(profile: bytes) -> bool:
+    """By what it does, but for rounding: a wide profile's name may begin with "sRGB" too."""
+    converted = np.asarray(to_srgb(Image.fromarray(COLOURS), profile), int)
+    return bool(np.abs(converted - COLOURS).mean() < 0.5)
 
 
 def _picture_segments(content: bytes) -> Iterator[bytes]:

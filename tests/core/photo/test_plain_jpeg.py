@@ -13,6 +13,7 @@ from tests.support.pictures import HEALTHY, picture
 
 PICTURE, SECRET = picture(HEALTHY, size=(320, 240)), b"Kisumu farm"
 SRGB = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+ONLY_NAMED_SRGB = SRGB.replace(b"rXYZ", b"____").replace(b"gXYZ", b"rXYZ").replace(b"____", b"gXYZ")
 
 
 def saved(image=PICTURE, kind="JPEG", orientation=1, **options):
@@ -52,7 +53,7 @@ def test_an_ordinary_jpeg_keeps_its_pixels_and_nothing_else(content):
         saved(PICTURE.resize((2400, 1800))),
         saved(PICTURE.convert("CMYK")),
         saved(keep_rgb=True),
-        saved(icc_profile=SRGB.replace("sRGB".encode("utf-16-be"), "wide".encode("utf-16-be"))),
+        saved(icc_profile=ONLY_NAMED_SRGB),
         saved()[:-2],
         saved(kind="WEBP"),
     ],
