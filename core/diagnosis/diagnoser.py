@@ -54,7 +54,8 @@ class Diagnoser:
             predictions = self.model.heads.predict(embeddings)
             if isinstance(embeddings, EncoderOutputs):
                 for row, seen in enumerate(predictions):
-                    highlight = self._saliency.highlight(embeddings, row, seen.leading_label())
+                    label = seen.leading_label(self.label_policy)
+                    highlight = self._saliency.highlight(embeddings, row, label)
                     predictions[row] = replace(seen, highlight=highlight)
             pairs = zip(predictions, self.space.pack(embeddings[:]), strict=True)
         return [replace(prediction, embedding=packed) for prediction, packed in pairs]

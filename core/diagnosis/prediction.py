@@ -60,13 +60,11 @@ class Prediction:
             }
         return dict(sorted(scores.items(), key=lambda pair: -pair[1]))
 
-    def leading_label(self) -> str:
-        """The likeliest label of the likeliest condition. A diagnosis has that condition."""
-        conditions = _summed(self.probabilities, condition_of)
-        return max(
-            self.probabilities,
-            key=lambda label: (conditions[condition_of(label)], self.probabilities[label]),
-        )
+    def leading_label(self, policy: LabelPolicy) -> str:
+        """The model's likeliest label of the likeliest condition, which any diagnosis has."""
+        today = {label: condition_of(policy.name(label)) for label in self.probabilities}
+        conditions = _summed(self.probabilities, today.__getitem__)
+        return max(today, key=lambda label: (conditions[today[label]], self.probabilities[label]))
 
     def verdict(self, model: str, policy: LabelPolicy, crop: str | None = None) -> Verdict:
         """A known `crop` narrows the candidates, but opens no gate."""

@@ -18,15 +18,18 @@ class Saliency:
 
     def __init__(self, model: Model) -> None:
         self._labels, self._prototypes = model.labels, model.heads.prototypes
-        columns = PatchClasses(model.config.patch_classes).condition.tolist()
-        self._column_of = dict(zip(model.config.patch_labels, columns, strict=True))
+        classes = PatchClasses(model.config.patch_classes)
+        self._columns_of: dict[str, list[int]] = {}  # several, for labels that were merged
+        for label, column in zip(model.config.patch_labels, classes.condition, strict=True):
+            if classes.conditions[column] != HEALTHY:  # whose scores are never trained
+                self._columns_of.setdefault(label, []).append(column)
 
     def highlight(self, outputs: EncoderOutputs, row: int, label: str) -> Highlight:
         if condition_of(label) == HEALTHY or is_nameless(label):  # neither has a sign to show
             return Highlight()
-        if label not in self._column_of:
+        if not (columns := self._columns_of.get(label)):
             return Highlight.of(self._activation_map(outputs, row, label))
-        maps = [_square(scores[row, :, self._column_of[label]]) for scores in outputs.scores]
+        maps = [_square(scores[row][:, columns].max(axis=1)) for scores in outputs.scores]
         finest = maps[-1].shape
         resized = [Image.fromarray(one).resize(finest, Image.Resampling.BILINEAR) for one in maps]
         return Highlight.of(np.array(resized).mean(axis=0))

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
@@ -10,6 +11,7 @@ from PIL import Image
 
 from core.classifier.patch_classes import PatchClasses
 from core.diagnosis.highlight import Highlight
+from core.diagnosis.label_policy import LabelPolicy
 from core.diagnosis.prediction import Prediction
 from core.diagnosis.saliency import Saliency
 from core.engines.embedding import PreparedPhoto
@@ -62,4 +64,20 @@ def test_patch_scores_of_both_grids_mark_a_label_even_after_a_rename(diagnoser):
 
 def test_the_highlight_follows_the_condition_that_a_named_crop_would_give():
     shares = {"bean/rust": 0.4, BLIGHT: 0.35, "potato/late-blight": 0.25}
-    assert Prediction(shares, 0, 0.5).leading_label() == BLIGHT
+    assert Prediction(shares, 0, 0.5).leading_label(LabelPolicy()) == BLIGHT
+
+
+def test_the_highlight_follows_labels_that_an_admin_has_merged():
+    shares = {"bean/rust": 0.3, "bean/a": 0.28, "bean/b": 0.21, "bean/c": 0.21}
+    merged = LabelPolicy({"bean/a": "bean/c", "bean/b": "bean/c"})
+    assert Prediction(shares, 0, 0.5).leading_label(merged) == "bean/a"
+
+
+@pytest.mark.parametrize("column", [0, 1])
+def test_a_merged_label_is_marked_by_either_of_its_conditions(diagnoser, column):
+    classes = {"patch_classes": ["tomato/a", "tomato/b"], "patch_labels": [BLIGHT, BLIGHT]}
+    model = replace(diagnoser.model, config=replace(diagnoser.model.config, **classes))
+    scores = np.zeros((1, 16, 2), "f")
+    scores[0, 13, column], scores[0, 2, 1 - column] = 5, 1
+    outputs = replace(outputs_of(leaf(), [SICK]), scores=(scores,))
+    assert Saliency(model).highlight(outputs, 0, BLIGHT) == Highlight(4, (13,))
