@@ -35,20 +35,20 @@ class Connections(HTTPXRequest):
         self._has_proxy = bool(urllib.request.getproxies().keys() & {"http", "https", "all"})
         self._session: aiohttp.ClientSession | None = None
 
-    async def initialize(self) -> None:
-        await super().initialize()
-        if not self._has_proxy and not self._session:
-            self._session = aiohttp.ClientSession(
-                connector=aiohttp.TCPConnector(ssl=self._trusted, limit=MAX_CONNECTIONS),
-                headers={"User-Agent": self.USER_AGENT},
-                cookie_jar=aiohttp.DummyCookieJar(),
-            )
+    def _open_session(self) -> aiohttp.ClientSession:
+        """At the first request: the library never shuts down what it was stopped initialising."""
+        self._session = self._session or aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(ssl=self._trusted, limit=MAX_CONNECTIONS),
+            headers={"User-Agent": self.USER_AGENT},
+            cookie_jar=aiohttp.DummyCookieJar(),
+        )
+        return self._session
 
     async def shutdown(self) -> None:
+        await super().shutdown()  # first, so that no request opens another session
         session, self._session = self._session, None
         if session:
             await session.close()
-        await super().shutdown()
 
     async def do_request(  # type: ignore[override]  # the library gives timeouts by name
         self, url: str, method: str, request_data: RequestData | None = None, **timeouts: Any
@@ -56,14 +56,15 @@ class Connections(HTTPXRequest):
         given = {name: value for name, value in timeouts.items() if isinstance(value, int | float)}
         try:
             async with asyncio.timeout(DEADLINE_S + sum(given.values())):
-                if not self._session or (request_data and request_data.contains_files):
+                is_upload = request_data and request_data.contains_files
+                if self._has_proxy or is_upload or self._client.is_closed:  # which httpx refuses
                     return await super().do_request(url, method, request_data, **timeouts)
                 limits = aiohttp.ClientTimeout(
-                    sock_connect=CONNECT_TIMEOUT_S,
+                    connect=CONNECT_TIMEOUT_S,  # with the wait for DNS and for a free connection
                     sock_read=given.get("read_timeout", READ_TIMEOUT_S),
                 )
                 form = (request_data and request_data.json_parameters) or None
-                async with self._session.request(
+                async with self._open_session().request(
                     method, url, data=form, timeout=limits, allow_redirects=False
                 ) as response:
                     return response.status, await response.read()

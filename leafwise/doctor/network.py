@@ -83,8 +83,13 @@ class TelegramChecks:
 
     def _with_bot(self, work: Callable[[Bot], Awaitable[Result]]) -> Result:
         async def run() -> Result:
-            async with asyncio.timeout(2 * TIMEOUT_S), make_bot(self._token, str(self._url)) as bot:
-                return await work(bot)
+            bot = make_bot(self._token, str(self._url))
+            try:
+                async with asyncio.timeout(2 * TIMEOUT_S):
+                    await bot.initialize()
+                    return await work(bot)
+            finally:  # which `async with bot` skips if the time runs out while it connects
+                await bot.shutdown()
 
         try:
             return asyncio.run(run())
