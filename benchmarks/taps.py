@@ -45,8 +45,8 @@ PANELS_A_ROW = 4
 @contextlib.contextmanager
 def season(engine, photos, bulk, seed):
     """An installation in which the photos have arrived, and its expert."""
-    compared = patch.object(selection, "COMPARED", selection.COMPARED if bulk else 0)
-    with installation(engine) as updater, compared:
+    oldest_first = patch.object(selection, "_representative", return_value=[])
+    with installation(engine) as updater, contextlib.nullcontext() if bulk else oldest_first:
         truth = {number: photo.label for number, photo in arrive(updater, photos, seed).items()}
         yield updater, Diagnoser(SHIPPED, engine), SimulatedExpert(updater.db, truth, bulk=bulk)
 

@@ -31,6 +31,15 @@ def test_a_significant_drop_on_one_label():
     )
 
 
+def test_lessons_that_a_new_rival_makes_uncertain_are_no_drop_unless_they_are_named_wrong():
+    def lessons(**failing):
+        return {n: mark._replace(pooled=False) for n, mark in marks(**failing).items()}
+
+    lost = range(0, 500, 100)
+    assert rejection_reason(lessons(wrong=lost, silent=lost), lessons(), {}) is None
+    assert "drops on l0" in rejection_reason(lessons(wrong=lost), lessons(), {})
+
+
 @given(st.lists(st.integers(0, 9), max_size=30))
 def test_small_losses_cannot_add_up(steps):
     live, lost, champions = marks(), 0, [(0, marks())]
