@@ -53,9 +53,17 @@ CPU = Recipe(
         served_sides=(192, 160),
     ),
     convnext=TrainConfig(
-        "sphereface", epochs=1, rate=2e-3, head_rate=5e-4, views=3, mixed_precision=True
+        "sphereface",
+        epochs=1,
+        rate=2e-3,
+        head_rate=5e-4,
+        min_steps=400,
+        views=3,
+        mixed_precision=True,
     ),
-    vit=TrainConfig("softmax", epochs=1, rate=3e-2, head_rate=5e-3, views=3, mixed_precision=True),
+    vit=TrainConfig(
+        "softmax", epochs=1, rate=3e-2, head_rate=5e-3, min_steps=400, views=3, mixed_precision=True
+    ),
 )
 
 SMOKE = Recipe(
