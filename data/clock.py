@@ -33,6 +33,7 @@ class ClockWatcher:
         self._db = db
         self._recorded_at = get_state(db, STATE, 0)
         self._offset = self._recorded_at - time.monotonic()
+        self.check()  # before anything stores a wait
 
     def check(self) -> None:
         now = time.time()

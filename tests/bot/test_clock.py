@@ -31,7 +31,6 @@ async def test_a_chat_is_answered_when_the_clock_steps_back_after_a_429(
 def test_a_stored_wait_keeps_its_length(home, monkeypatch, restarts):
     with open_database(home) as db:
         watcher = ClockWatcher(db)
-        watcher.check()
         rate_limit.spend(db, 5, 1)
         set_clock(monkeypatch, -3)
         for _ in range(2):
