@@ -21,7 +21,7 @@ from core.model.storage import FORMAT
 
 SIGNIFICANCE = 0.05
 MIN_SHARED = 20  # photos, for a comparison to mean anything
-MIN_RECALL = 0.25  # of a new label's photos, cross-validated
+MIN_RECALL = 0.25  # of a new label's or a large batch's photos, cross-validated
 CONTRADICTED, CONTRADICTED_SHARE = 3, 0.25  # of a batch's photos, both at least
 
 
@@ -152,6 +152,16 @@ def unlearnable(candidate: HeldOutResults, labels: Sequence[str]) -> dict[str, s
                 f"They are taken for {firsts.most_common(1)[0][0]} most often."
             )
     return failed
+
+
+def inconsistency(candidate: HeldOutResults, batches: Sequence[Sequence[int]]) -> str | None:
+    """For batches of photos. A large one fails if neither model nor lessons bear its labels out."""
+    for photos in batches:
+        judged = [candidate[photo] for photo in photos if photo in candidate]
+        right = sum(map(ACCURACY.passes, judged))
+        if len(judged) >= MIN_SHARED and right < MIN_RECALL * len(judged):
+            return f"Of the batch's {len(judged)} photos, {right} were recognised from the others."
+    return None
 
 
 def contradiction(answers: Sequence[tuple[str, Verdict]]) -> str | None:

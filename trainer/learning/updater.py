@@ -223,7 +223,10 @@ class ModelUpdater:
                 )
             rest = ([x for x in batch if x.label not in failed] for batch in batches)
             return self._bisect(base, live, kept, list(filter(None, rest)), outcome)
-        rejection_reason = self._rejection_reason(candidate, live)
+        photos = [[lesson.photo_id for lesson in batch] for batch in batches]
+        rejection_reason = self._rejection_reason(candidate, live) or promotion.inconsistency(
+            candidate.results, photos
+        )
         if not rejection_reason:
             return trial, candidate
         if len(batches) == 1:

@@ -1,7 +1,12 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from trainer.learning.promotion import HeldOutResult, champions_after, rejection_reason
+from trainer.learning.promotion import (
+    HeldOutResult,
+    champions_after,
+    inconsistency,
+    rejection_reason,
+)
 
 
 def marks(wrong=(), accepted=(), silent=(), count=1000, labels=100):
@@ -64,3 +69,9 @@ def test_new_encoders_are_not_refused_for_one_label_that_falls_by_chance():
     unlucky, ruined = marks(wrong=range(0, 500, 100)), marks(wrong=range(0, 2000, 100), count=2000)
     assert rejection_reason(unlucky, marks(), {}, new_encoders=True) is None
     assert "drops on l0" in rejection_reason(ruined, marks(count=2000), {}, new_encoders=True)
+
+
+def test_a_large_batch_must_be_recognised_in_part_and_a_small_one_need_not():
+    results = marks(wrong=range(16))
+    assert "20 photos, 4 were" in inconsistency(results, [range(50, 90), range(20)])
+    assert inconsistency(results, [range(1, 21), range(16)]) is None
