@@ -40,9 +40,11 @@ def run(split, feed, mixed):
     start = time.perf_counter()
     encoders = build_encoders(CPU.architecture, pipeline.patch_classes(split, CPU))
     for encoder, name in zip(encoders, ("convnext", "vit"), strict=True):
-        config = replace(getattr(CPU, name), mixed_precision=mixed, min_steps=0)
+        config = replace(getattr(CPU, name), mixed_precision=mixed)
         with tempfile.TemporaryDirectory() as cache, patch.object(pipeline, "ViewCache", feed):
-            pipeline.fit_encoder(encoder, config, split, CPU, Path(cache), name)
+            pipeline.fit_encoder(
+                encoder, config, split, replace(CPU, min_steps=0), Path(cache), name
+            )
     return time.perf_counter() - start
 
 

@@ -1,13 +1,11 @@
 """The hyperparameters of one network's training."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 SIAMESE = {"contrastive": 2, "triplet": 3, "quadruplet": 4}  # photos in each tuple
 COSINE = ("sphereface", "cosface", "arcface")
 SIMILARITY_LOSSES = (*SIAMESE, *COSINE)
-MAX_EPOCHS = 8  # that `min_steps` may ask for
 
 
 @dataclass(frozen=True)
@@ -18,7 +16,6 @@ class TrainConfig:
     epochs: int
     rate: float  # the peak, for the encoder's parameters
     head_rate: float  # the same for the loss's class weights
-    min_steps: int = 0  # a small set gets more epochs, up to MAX_EPOCHS, to reach this many steps
     views: int = 1  # 1: the plain photos. More: so many augmented views of each, in every epoch
     kept_tokens: float = 1.0  # share of a ViT's patches that a training step sees
     batch: int = 32
@@ -34,8 +31,3 @@ class TrainConfig:
     @property
     def members(self) -> int:
         return SIAMESE.get(self.loss, 1)
-
-    def sized_for(self, examples: int) -> "TrainConfig":
-        """With the epochs that so many examples need."""
-        needed = math.ceil(self.min_steps / math.ceil(examples / self.batch))
-        return replace(self, epochs=max(self.epochs, min(needed, MAX_EPOCHS)))

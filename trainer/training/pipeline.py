@@ -116,7 +116,7 @@ def fit_encoder(
 ) -> None:
     """Train one encoder in place, continuing from its checkpoint in `cache`."""
     examples, title = _training_examples(split, config), {"vit": "ViT"}.get(name, "ConvNeXt")
-    config = config.sized_for(len(examples))
+    config = recipe.sized_for(config, len(examples))
     activations = (ViewCache if config.views > 1 else ActivationCache)(
         encoder, recipe.architecture.side, cache, mixed=config.mixed_precision
     )

@@ -1,5 +1,6 @@
 """Recipes are data for the one training loop."""
 
+import math
 from dataclasses import dataclass, field, replace
 
 from core.classifier.settings import HeadSettings
@@ -14,6 +15,7 @@ from core.model.pretrained import PublicWeights
 from trainer.training.backbones import PAPER_NETWORKS
 from trainer.training.config import TrainConfig
 
+MAX_EPOCHS = 8  # that `min_steps` may ask for
 # Tuning on ImageNet-1k makes a network forget plants, so both stop at ImageNet-21k.
 CONVNEXT_TINY = PublicWeights(
     "timm/convnext_tiny.fb_in22k",
@@ -39,6 +41,12 @@ class Recipe:
     vit: TrainConfig
     settings: HeadSettings = field(default_factory=HeadSettings)
     patch_heads: bool = True  # train each encoder through a patch head too
+    min_steps: int = 0  # a small set gets more epochs, up to MAX_EPOCHS, to reach this many steps
+
+    def sized_for(self, config: TrainConfig, examples: int) -> TrainConfig:
+        """One encoder's `config`, with the epochs that so many examples need."""
+        needed = math.ceil(self.min_steps / math.ceil(examples / config.batch))
+        return replace(config, epochs=max(config.epochs, min(needed, MAX_EPOCHS)))
 
 
 CPU = Recipe(
@@ -53,17 +61,10 @@ CPU = Recipe(
         served_sides=(192, 160),
     ),
     convnext=TrainConfig(
-        "sphereface",
-        epochs=1,
-        rate=2e-3,
-        head_rate=5e-4,
-        min_steps=400,
-        views=3,
-        mixed_precision=True,
+        "sphereface", epochs=1, rate=2e-3, head_rate=5e-4, views=3, mixed_precision=True
     ),
-    vit=TrainConfig(
-        "softmax", epochs=1, rate=3e-2, head_rate=5e-3, min_steps=400, views=3, mixed_precision=True
-    ),
+    vit=TrainConfig("softmax", epochs=1, rate=3e-2, head_rate=5e-3, views=3, mixed_precision=True),
+    min_steps=400,
 )
 
 SMOKE = Recipe(
