@@ -61,6 +61,8 @@ def _onnx_runtime(graph, samples):
     from onnxruntime import quantization
 
     class Reader(quantization.CalibrationDataReader):
+        """Hands over the samples, once."""
+
         rest = iter([{"x": x} for x in samples])
 
         def get_next(self):

@@ -14,6 +14,8 @@ def operator(
     sizes = [int(size) for size in shape]
 
     class Operator(torch.autograd.Function):
+        """The tracer calls `symbolic` to write the node."""
+
         @staticmethod
         def forward(context: Any, *given: Tensor | None) -> Tensor:
             return torch.zeros(sizes)

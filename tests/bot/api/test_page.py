@@ -16,7 +16,7 @@ from data.library.references import Reference, set_reference
 from data.outbreaks.areas import Area, set_areas
 from data.users.api_keys import add_key, revoke_key
 from tests.support.api import Api
-from tests.support.pictures import GREY, SICK, UNFAMILIAR, encoded, jpeg, picture
+from tests.support.pictures import GREY, HEALTHY, SICK, UNFAMILIAR, encoded, jpeg, picture
 from tests.support.proxy import Proxy, self_signed
 from trainer.studies.reporting.html import Plot, Report, Table, write_html
 from trainer.studies.reporting.plots import panels, to_png
@@ -233,7 +233,7 @@ async def test_a_shared_key_opens_no_other_browsers_case(api, db, phone):
         await page.goto(link)
         await sees(page, "article", "Case 1 has been erased, or is not yours.")
 
-    await api.diagnose(jpeg(), key=key)  # as release 0.1.0's page did, with no secret
+    await api.diagnose(jpeg(HEALTHY), key=key)  # as release 0.1.0's page did, with no secret
     await page.goto(f"{address}#case=3")
     await sees(page, "figcaption", "No one part")
     revoke_key(db, "shared")
