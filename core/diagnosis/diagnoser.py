@@ -57,7 +57,8 @@ class Diagnoser:
                     label = seen.leading_label(self.label_policy)
                     highlight = self._saliency.highlight(embeddings, row, label)
                     predictions[row] = replace(seen, highlight=highlight)
-            pairs = zip(predictions, self.space.pack(embeddings[:]), strict=True)
+                embeddings = embeddings[:]  # without the patches, which are too large to store
+            pairs = zip(predictions, self.space.pack(embeddings), strict=True)
         return [replace(prediction, embedding=packed) for prediction, packed in pairs]
 
     def predict_files(self, paths: Iterable[Path]) -> Iterator[Prediction | PhotoError]:
