@@ -25,8 +25,8 @@ class FusedAttention(nn.Module):
         super().__init__()
         self.qkv, self.proj, self.heads = attention.qkv, attention.proj, attention.num_heads
 
-    def forward(self, x: Tensor, attn_mask: Tensor | None = None, **_: object) -> Tensor:
-        inputs = (*self.qkv(x).split(int(x.shape[-1]), dim=-1), None, None, attn_mask)
+    def forward(self, x: Tensor, **_: object) -> Tensor:
+        inputs = self.qkv(x).split(int(x.shape[-1]), dim=-1)
         attended = operator("MultiHeadAttention", inputs, x.shape, num_heads=self.heads)
         output: Tensor = self.proj(attended)
         return output
@@ -60,7 +60,7 @@ def export(pair: DualEncoder, samples: Tensor, bits: int | None, folder: Path) -
             input_names=[given],
             output_names=list(outputs),
             opset_version=OPSET,
-            dynamo=False,  # tracing takes a quarter of the time, and the first start waits for it
+            dynamo=False,  # tracing is much quicker, and the first start waits for it
         )
         arrays |= outputs
 

@@ -210,7 +210,7 @@ def _read_heads(tensors: Tensors, config: ModelConfig, manifest: dict[str, Any])
         for index in range(sum(name.endswith(".centre") for name in tensors))
     ]
     columns = {f.name: tensors[f.name] for f in fields(Prototypes) if f.name != "views"}
-    local = {name[6:]: values for name, values in tensors.items() if name.startswith("local.")}
+    local = {k.removeprefix("local."): v for k, v in tensors.items() if k.startswith("local.")}
     classifier = Classifier(
         config.labels,
         config.patch_classes,
